@@ -8,7 +8,7 @@ static const struct safe_paths job_paths[] = {
     {"/proc", .names = "loadavg self/stat [0-9]*/numa_maps"},
     {"/proc", .names = "stat self/status sys/kernel/perf_event_paranoid"},
     {"/proc/[0-9]*", .names = "io maps task/*/schedstat task/*/wchan"},
-    {"/proc/*", "environ mountinfo fdinfo fdinfo/*", .is_withheld = true},
+    {"/proc/*", "environ mountinfo fd fd/* fdinfo fdinfo/*", .is_withheld = true},
     {0},
 };
 

@@ -12,6 +12,8 @@ static const struct metric metrics[] = {
     /* By a scheduler, or by a cpuset that is narrower than the machine. */
     [JOB_CPUS_GRANTED] = {.key = "cpus_granted", .kind = METRIC_BITS, .constant = true},
     [JOB_MEMORY_NODES] = {.key = "memory_nodes", .kind = METRIC_TEXT, .constant = true},
+    /* Over the fabric, as its busiest process shows. */
+    [JOB_CAN_SEND] = {.key = "can_send", .kind = METRIC_BITS, .constant = true},
     [JOB_PAGES] = {.key = "pages", .unit = "B", .kind = METRIC_TEXT, .constant = true},
     [JOB_CPU_TIME] = {.key = "cpu_time", .unit = "ns"},
 

@@ -12,6 +12,7 @@ enum job_metric {
     JOB_CPUS,
     JOB_CPUS_GRANTED,
     JOB_MEMORY_NODES,
+    JOB_CAN_SEND,
     JOB_PAGES,
     JOB_CPU_TIME,
 

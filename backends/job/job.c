@@ -8,8 +8,10 @@
 #include "backends/job/allotment.h"
 #include "backends/job/confines.h"
 #include "backends/job/entity.h"
+#include "backends/job/fabric_use.h"
 #include "backends/job/pages.h"
 #include "backends/job/processes.h"
+#include "backends/job/tasks.h"
 #include "backends/node/lines.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -34,6 +36,7 @@ struct job {
     struct allotment allotment;
     struct confines *confines;
     struct processes processes;
+    struct listing listing;
     struct buffer scratch;
 };
 
@@ -171,6 +174,16 @@ static void read_pages(struct job *job)
         entity_set_missing(job->entity, JOB_PAGES, sysfs_reason(error != 0 ? error : EBADMSG));
 }
 
+static void read_fabric_use(struct job *job)
+{
+    bool can_send = false;
+    const int error = fabric_use_read(job->leader_pid, &job->listing, &job->scratch, &can_send);
+    if (error == 0)
+        entity_set_u64(job->entity, JOB_CAN_SEND, can_send);
+    else
+        entity_set_missing(job->entity, JOB_CAN_SEND, task_reason(error));
+}
+
 /* A fault leaves the source working, since a failed one would keep its last constant values. */
 static void scan(struct job *job)
 {
@@ -181,6 +194,7 @@ static void scan(struct job *job)
         job_set_missing(job->entity, JOB_CPUS, JOB_PAGES, job->why_absent);
     } else {
         allotment_publish(&job->allotment, job->entity, job->members, inner);
+        read_fabric_use(job);
         read_pages(job);
     }
     processes_scan(&job->processes, job->members);
@@ -246,6 +260,7 @@ static void close_job(void *state)
     allotment_free(&job->allotment);
     cgroup_search_free(&job->search);
     members_close(job->members);
+    listing_free(&job->listing);
     buffer_free(&job->scratch);
     free(job);
 }

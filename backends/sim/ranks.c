@@ -282,6 +282,9 @@ static void install_thread(const struct rank *rank, unsigned number)
 void sim_install_rank(const struct sim_node *node, unsigned number, uint64_t resident_kib)
 {
     static const struct sim_sampling sampling = {open_event, map_ring};
+    static const char *const adapters[] = {[SIM_ARIES] = "/dev/kgni0",
+                                           [SIM_INFINIBAND] = "/dev/infiniband/uverbs0",
+                                           [SIM_SLINGSHOT] = "/dev/cxi0"};
     const unsigned pid = SIM_FIRST_RANK_PID + number;
     struct rank *rank = sim_alloc(sizeof *rank);
     *rank = (struct rank){number, sim_rank_threads(node), resident_kib};
@@ -297,6 +300,7 @@ void sim_install_rank(const struct sim_node *node, unsigned number, uint64_t res
     sim_live_file(show_process_stat, rank, (uint64_t)number * rank->threads, "/proc/%u/stat", pid);
     sim_live_file(show_io, NULL, number, "/proc/%u/io", pid);
     sim_live_file(show_maps, node, 0, "/proc/%u/maps", pid);
+    sim_symlink(adapters[node->fabric], "/proc/%u/fd/4", pid);
     sim_file("pos:\t0\nflags:\t0100001\nmnt_id:\t52", "/proc/%u/fdinfo/3", pid);
     sim_symlink("../self/mountinfo", "/proc/%u/mountinfo", pid);
 }

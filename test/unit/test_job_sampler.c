@@ -136,6 +136,19 @@ static void the_innermost_launcher_numbers_the_ranks(void **state)
     assert_false(rank_of_environment(broken, sizeof broken - 2, &rank)); /* cut short */
 }
 
+static void the_innermost_launcher_says_whether_all_ranks_are_here(void **state)
+{
+    static const char step[] = "SLURM_JOB_NUM_NODES=4\0SLURM_STEP_NUM_NODES=1";
+    /* mpirun starts its daemons on the other nodes as a step of their own. */
+    static const char daemon[] = "SLURM_STEP_NUM_NODES=1\0OMPI_COMM_WORLD_SIZE=8\0"
+                                 "OMPI_COMM_WORLD_LOCAL_SIZE=4";
+    static const char half_told[] = "PMI_SIZE=1";
+    (void)state;
+    assert_true(ranks_are_all_local(step, sizeof step));
+    assert_false(ranks_are_all_local(daemon, sizeof daemon));
+    assert_false(ranks_are_all_local(half_told, sizeof half_told));
+}
+
 static void not_every_uninterruptible_sleep_is_for_storage(void **state)
 {
     (void)state;
@@ -155,6 +168,7 @@ int main(void)
         cmocka_unit_test(only_executable_mappings_count),
         cmocka_unit_test(libc_works_for_its_caller_however_the_ring_wraps),
         cmocka_unit_test(the_innermost_launcher_numbers_the_ranks),
+        cmocka_unit_test(the_innermost_launcher_says_whether_all_ranks_are_here),
         cmocka_unit_test(not_every_uninterruptible_sleep_is_for_storage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -162,6 +162,13 @@ static void a_job_that_sends_nothing_is_far_from_no_port(void **state)
     sim_file("usage_usec 7", JOB "/cpu.stat");
     run(6);
     assert_null(rig_finding(rig, "job_far_from_nic"));
+
+    /* Or it computes, but holds no adapter. */
+    start_far_from_ports(false);
+    for (unsigned rank = 0; rank < sim_nodes[1].gpu_count; rank++)
+        sim_symlink("/dev/null", "/proc/%u/fd/4", SIM_FIRST_RANK_PID + rank);
+    run(6);
+    assert_null(rig_finding(rig, "job_far_from_nic"));
 }
 
 static void one_near_port_is_enough(void **state)

@@ -133,11 +133,13 @@ static bool carries_traffic(const struct row *port)
     return bytes_per_s.missing == NULL && bytes_per_s.value >= LEAST_TRAFFIC_BYTES_PER_S;
 }
 
-/* A port cannot tell whose its traffic is, but a job that sleeps sends none of it. */
-static bool is_asleep(const struct entity *job)
+/* A port cannot tell whose its traffic is. Older recordings do not say if the job can send. */
+static bool may_be_sender(const struct entity *job)
 {
     const struct reading busy_cpus = reading_scale(entity_rate(job, "cpu_time"), 1e-9);
-    return busy_cpus.missing == NULL && busy_cpus.value < LEAST_BUSY_CPUS;
+    if (busy_cpus.missing == NULL && busy_cpus.value < LEAST_BUSY_CPUS)
+        return false;
+    return !entity_declares(job, "can_send") || entity_word(job, "can_send").bits != 0;
 }
 
 static void judge_ports(struct findings *findings, const struct scene *scene,
@@ -152,7 +154,7 @@ static void judge_ports(struct findings *findings, const struct scene *scene,
             has_traffic |= carries_traffic(ports->rows[i]);
         }
     }
-    if (has_traffic && !is_asleep(job) && is_far(&nearest, scene))
+    if (has_traffic && may_be_sender(job) && is_far(&nearest, scene))
         report_far(findings, scene, job, &nearest, &rules[JOB_FAR_FROM_NIC_RULE]);
 }
 
