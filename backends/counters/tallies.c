@@ -175,19 +175,9 @@ int tallies_open(struct tallies *tallies, const struct recipe *recipe, enum rout
     return refusal;
 }
 
-static int compare_pids(const void *a, const void *b)
-{
-    const int32_t first = ((const struct member *)a)->pid;
-    const int32_t second = ((const struct member *)b)->pid;
-
-    return (first > second) - (first < second);
-}
-
 static const struct member *member_now(const struct members *job, const struct site *site)
 {
-    const struct member *member = job->count > 0 ? bsearch(&site->process, job->items, job->count,
-                                                           sizeof *member, compare_pids)
-                                                 : NULL;
+    const struct member *member = members_find(job, site->process.pid);
 
     return member != NULL && member->start_ticks == site->process.start_ticks ? member : NULL;
 }

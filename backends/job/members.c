@@ -374,3 +374,12 @@ void members_list(struct members *members)
     gather(tracker);
     explain(tracker, is_whole);
 }
+
+const struct member *members_find(const struct members *members, int32_t pid)
+{
+    const struct tracker *tracker = (const struct tracker *)members;
+    const struct resident *resident = census_find(&tracker->census, pid);
+    return resident != NULL && members->count > 0 && is_listed(tracker, resident)
+               ? &resident->process
+               : NULL;
+}

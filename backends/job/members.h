@@ -72,4 +72,5 @@ struct members *members_open(const struct settings *settings) NEVER_NULL;
 void members_hold_files(struct members *members, size_t count);
 /* Meant for every tick: while the node forks nothing, it reads one file for each member. */
 void members_list(struct members *members);
+const struct member *members_find(const struct members *members, int32_t pid);
 void members_close(struct members *members);

@@ -1,11 +1,7 @@
 #include "backends/job/neighbours.h"
 
-#include <stdlib.h>
-
-#include "backends/job/census.h"
 #include "backends/job/tasks.h"
 #include "base/clock.h"
-#include "base/parse.h"
 #include "base/text.h"
 #include "os/os.h"
 
@@ -32,68 +28,45 @@ static const struct metric metrics[] = {
 };
 static const struct entity_type neighbour_type = ENTITY_TYPE("job_neighbour", metrics);
 
-struct neighbour {
-    int32_t pid;
-    uint64_t start_ticks;
-    uint64_t cpu_ticks;
-    bool is_busy;
-};
-
-/* Members and neighbours both start with their pid. */
-static int compare_pids(const void *a, const void *b)
+static bool seems_busy(const struct resident *resident)
 {
-    return *(const int32_t *)a - *(const int32_t *)b;
+    const struct member *process = &resident->process;
+    /* At first sight a sleeping main thread says nothing of the others. */
+    const bool may_work = resident->is_new && process->threads > 1 &&
+                          process->user_ticks + process->kernel_ticks >= BUSY_TICKS;
+    return process->state == 'R' || resident->own_rise_ticks >= BUSY_TICKS || may_work;
 }
 
-static bool is_member(const struct members *members, int32_t pid)
+static void look(struct census *census, const struct members *members, uint64_t now_ns)
 {
-    return members->count > 0 && bsearch(&pid, members->items, members->count,
-                                         sizeof *members->items, compare_pids) != NULL;
-}
-
-static void look(struct neighbours *neighbours, const struct members *members)
-{
-    if (sysfs_list(&neighbours->listing, "/proc") != 0)
+    census_begin(census);
+    census_see_all(census);
+    if (census->fault != 0)
         return;
-    struct neighbour *items = xcalloc(neighbours->listing.count, sizeof *items);
-    size_t count = 0;
-    for (size_t i = 0; i < neighbours->listing.count; i++) {
-        const char *name = neighbours->listing.names[i];
-        struct member process;
-        uint64_t pid = 0;
-        if (!parse_u64(name, &pid) || pid > INT32_MAX || is_member(members, (int32_t)pid) ||
-            census_read_stat(name, &process) != 0 || text_after(process.name, "hwtop") != NULL)
-            continue;
-        const uint64_t ticks = process.user_ticks + process.kernel_ticks;
-        const struct neighbour *before =
-            neighbours->count == 0 ? NULL
-                                   : bsearch(&process.pid, neighbours->items, neighbours->count,
-                                             sizeof *items, compare_pids);
-        const bool has_worked = before != NULL && ticks >= before->cpu_ticks + BUSY_TICKS;
-        /* At first sight a sleeping main thread says nothing of the others. */
-        const bool may_work = before == NULL && process.threads > 1 && ticks >= BUSY_TICKS;
-        items[count++] = (struct neighbour){
-            .pid = process.pid,
-            .start_ticks = process.start_ticks,
-            .cpu_ticks = ticks,
-            .is_busy = process.state == 'R' || has_worked || may_work,
-        };
+    census_sweep(census);
+    for (struct resident *it = census->residents; it < END_OF(census->residents, census->count);
+         it++)
+        it->standing =
+            members_find(members, it->process.pid) != NULL ? STANDING_STRANGER : STANDING_UNJUDGED;
+    census_read(census, now_ns);
+    for (struct resident *it = census->residents; it < END_OF(census->residents, census->count);
+         it++) {
+        const bool is_other = members_find(members, it->process.pid) == NULL &&
+                              text_after(it->process.name, "hwtop") == NULL;
+        it->busy_ns = is_other && seems_busy(it) ? now_ns : 0;
     }
-    free(neighbours->items);
-    neighbours->items = items;
-    neighbours->count = count;
 }
 
-static void follow(struct neighbours *neighbours, struct neighbour *neighbour,
-                   struct sample *sample)
+static void follow(struct neighbours *neighbours, struct resident *neighbour, struct sample *sample)
 {
     char key[16];
     struct member process;
-    text_format(key, sizeof key, "%d", neighbour->pid);
-    neighbour->is_busy =
-        census_read_stat(key, &process) == 0 && process.start_ticks == neighbour->start_ticks;
-    if (!neighbour->is_busy)
+    text_format(key, sizeof key, "%d", neighbour->process.pid);
+    if (census_read_stat(key, &process) != 0 ||
+        process.start_ticks != neighbour->process.start_ticks) {
+        neighbour->busy_ns = 0;
         return;
+    }
     struct entity *entity = sample_entity(sample, &neighbour_type, key);
     entity_set_text(entity, COMMAND, process.name);
     entity_set_u64(entity, CPU_TIME, ticks_to_ms(process.user_ticks + process.kernel_ticks));
@@ -108,18 +81,19 @@ static void follow(struct neighbours *neighbours, struct neighbour *neighbour,
 void neighbours_sample(struct neighbours *neighbours, struct sample *sample,
                        const struct members *members, bool is_wanted)
 {
+    struct census *census = &neighbours->census;
     const uint64_t start_ns = os->monotonic_ns();
     if (is_wanted && start_ns >= neighbours->next_look_ns) {
-        look(neighbours, members);
+        look(census, members, start_ns);
         const uint64_t rest_ns = (os->monotonic_ns() - start_ns) * REST_FACTOR;
         neighbours->next_look_ns = start_ns + (rest_ns > LOOK_PERIOD_NS ? rest_ns : LOOK_PERIOD_NS);
     }
     size_t followed = 0;
     /* They are followed for a while after the wait, which comes and goes. */
     const bool is_recent = start_ns < neighbours->next_look_ns + LOOK_PERIOD_NS;
-    for (size_t i = 0; is_recent && i < neighbours->count && followed < MAX_FOLLOWED; i++) {
-        if (neighbours->items[i].is_busy) {
-            follow(neighbours, &neighbours->items[i], sample);
+    for (size_t i = 0; is_recent && i < census->count && followed < MAX_FOLLOWED; i++) {
+        if (census->residents[i].busy_ns != 0) {
+            follow(neighbours, &census->residents[i], sample);
             followed++;
         }
     }
@@ -128,7 +102,6 @@ void neighbours_sample(struct neighbours *neighbours, struct sample *sample,
 
 void neighbours_free(struct neighbours *neighbours)
 {
-    free(neighbours->items);
-    listing_free(&neighbours->listing);
+    census_free(&neighbours->census);
     buffer_free(&neighbours->text);
 }

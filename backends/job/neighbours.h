@@ -1,16 +1,14 @@
 /* The busy processes outside the job, looked for only while its threads wait for a CPU. */
 #pragma once
 
-#include "backends/job/members.h"
+#include "backends/job/census.h"
+#include "base/buffer.h"
 #include "model/sample.h"
-#include "os/sysfs.h"
 
 /* Zeroed, it has not looked yet. */
 struct neighbours {
-    struct neighbour *items; /* every process at the last look, by rising pid */
-    size_t count;
+    struct census census; /* the whole node's; the job's own may see only its cgroups */
     uint64_t next_look_ns;
-    struct listing listing;
     struct buffer text;
 };
 
