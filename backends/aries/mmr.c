@@ -62,14 +62,6 @@ static uint16_t *slot_of(struct mmr_builder *builder, const char *name)
     }
 }
 
-static char *put_number(char *out, uint64_t number)
-{
-    if (number >= 10)
-        out = put_number(out, number / 10);
-    *out = (char)('0' + number % 10);
-    return out + 1;
-}
-
 static const char *spell(struct mmr_builder *builder, const struct mmr_block *block,
                          const struct mmr_run *run, const char *word, unsigned long number)
 {
@@ -79,7 +71,7 @@ static const char *spell(struct mmr_builder *builder, const struct mmr_block *bl
     char *out = stpcpy(stpcpy(name, block->prefix), run->prefix);
     for (; *word != ' ' && *word != '\0'; word++) {
         if (*word == '{' || *word == '#')
-            out = put_number(out, number);
+            out = text_put_number(out, number);
         else
             *out++ = *word;
         if (*word == '{')
@@ -178,7 +170,7 @@ void mmr_decode(const struct mmr *mmr, uint64_t value, char *out, size_t size)
         if (is_pattern)
             text_format(number, sizeof number, "=0x%" PRIx64, bits);
         else
-            put_number(number + 1, bits);
+            text_put_number(number + 1, bits);
         length = append(out, size, length, length > 0 ? " " : "");
         length = append(out, size, length, field->name);
         length = append(out, size, length, number);

@@ -61,10 +61,13 @@ bool lines_take_number(const char **text, uint64_t *value)
         at++;
     if (*at < '0' || *at > '9')
         return false;
-    for (*value = 0; *at >= '0' && *at <= '9'; at++)
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, *at - '0', value))
+    uint64_t number = 0;
+    for (unsigned digit; (digit = (unsigned)(*at - '0')) <= 9; at++) {
+        if (number >= UINT64_MAX / 10 && number > (UINT64_MAX - digit) / 10)
             return false;
+        number = number * 10 + digit;
+    }
+    *value = number;
     *text = at;
     return true;
 }

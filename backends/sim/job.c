@@ -28,27 +28,21 @@ static uint64_t count_steady(double per_s, uint64_t stream, double jitter)
     return sim_count(rates, stream, jitter);
 }
 
-static void add_stat_line(struct buffer *out, uint64_t user, uint64_t kernel, uint64_t idle)
-{
-    buffer_printf(out, " %" PRIu64 " 0 %" PRIu64 " %" PRIu64 " 0 0 0 0 0 0\n", user, kernel, idle);
-}
-
 /* Each core's ticks fall at another moment. The first line is one that hwtop passes over. */
 static int show_stat(struct buffer *out, const void *context, uint64_t unused)
 {
     (void)unused;
     const struct sim_node *node = context;
     const unsigned cores = sim_rank_threads(node);
-    buffer_add_text(out, "cpu ");
-    add_stat_line(out, 0, 0, 0);
+    buffer_add_text(out, "cpu  0 0 0 0 0 0 0 0 0 0\n");
     for (unsigned rank = 0; rank < node->gpu_count; rank++) {
         const struct sim_rank_time time = sim_rank_time(rank);
         for (unsigned core = 0; core < cores; core++) {
             const unsigned lead_us = US_PER_TICK * core / cores;
-            buffer_printf(out, "cpu%u", rank * cores + core);
-            add_stat_line(out, (time.user_us + lead_us) / US_PER_TICK,
-                          (time.kernel_us + lead_us) / US_PER_TICK,
-                          (time.idle_us + lead_us) / US_PER_TICK);
+            SIM_ADD_NUMBERS(out, "cpu# # 0 # # 0 0 0 0 0 0\n", rank * cores + core,
+                            (time.user_us + lead_us) / US_PER_TICK,
+                            (time.kernel_us + lead_us) / US_PER_TICK,
+                            (time.idle_us + lead_us) / US_PER_TICK);
         }
     }
     buffer_add_text(out, "intr 0\n");

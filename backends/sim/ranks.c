@@ -154,8 +154,7 @@ static int show_schedstat(struct buffer *out, const void *context, uint64_t cpu)
     (void)context;
     if (thread->data_bytes > 0)
         fill_ring(thread, time);
-    buffer_printf(out, "%" PRIu64 "000 %" PRIu64 " 1\n", time.user_us + time.kernel_us,
-                  time.kernel_us * 20);
+    SIM_ADD_NUMBERS(out, "#000 # 1\n", time.user_us + time.kernel_us, time.kernel_us * 20);
     return 0;
 }
 
@@ -170,12 +169,12 @@ static void add_stat(struct buffer *out, const struct rank *rank, const struct t
                      unsigned count)
 {
     const struct sim_rank_time time = sim_rank_time(rank->number);
-    buffer_printf(out,
-                  "%u (solver) %c 1 1 1 0 -1 0 %" PRIu64 " 0 0 0 %" PRIu64 " %" PRIu64
-                  " 0 0 20 0 %u 0 100 0 %" PRIu64 " 0 0 0 0 0 0 0 0 0 0 0 0 0 17 %u\n",
-                  thread->tid, state_of(thread), time.kernel_us * count / 2000,
-                  time.user_us * count / US_PER_TICK, time.kernel_us * count / US_PER_TICK,
-                  rank->threads, rank->resident_kib / 4, thread->cpu);
+    SIM_ADD_NUMBERS(out, "# (solver) ", thread->tid);
+    buffer_add_byte(out, (uint8_t)state_of(thread));
+    SIM_ADD_NUMBERS(
+        out, " 1 1 1 0 -1 0 # 0 0 0 # # 0 0 20 0 # 0 100 0 # 0 0 0 0 0 0 0 0 0 0 0 0 0 17 #\n",
+        time.kernel_us * count / 2000, time.user_us * count / US_PER_TICK,
+        time.kernel_us * count / US_PER_TICK, rank->threads, rank->resident_kib / 4, thread->cpu);
 }
 
 static int show_thread_stat(struct buffer *out, const void *rank, uint64_t cpu)

@@ -38,6 +38,18 @@ const char *sim_text(const char *format, ...)
     return text_copy(slot, sizeof texts[0], text) ? slot : arena_copy(&memory, text);
 }
 
+void sim_add_numbers(struct buffer *out, const char *pattern, const uint64_t *numbers)
+{
+    char *at = buffer_reserve(out, strlen(pattern) * sizeof "18446744073709551615");
+    for (; *pattern != '\0'; pattern++) {
+        if (*pattern == '#')
+            at = text_put_number(at, *numbers++);
+        else
+            *at++ = *pattern;
+    }
+    buffer_resize(out, (size_t)(at - out->data));
+}
+
 static struct node *new_node(struct node *parent, const char *name, size_t length)
 {
     struct node *node = sim_alloc(larger(sizeof *node, offsetof(struct node, name) + length + 1));

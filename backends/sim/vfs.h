@@ -28,6 +28,12 @@ int sim_fail(int errno_value);
 /* For a formatted argument; it lasts for the next seven calls. */
 const char *sim_text(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Adds `pattern` with the next number for each #. The job's files are shown too often for printf.
+ */
+void sim_add_numbers(struct buffer *out, const char *pattern, const uint64_t *numbers);
+#define SIM_ADD_NUMBERS(out, pattern, ...)                                                         \
+    sim_add_numbers(out, pattern, (const uint64_t[]){__VA_ARGS__})
+
 void sim_directory(const char *path, ...) PRINTF_LIKE(1, 2);
 /* The text gets a final newline. */
 void sim_file(const char *text, const char *path, ...) PRINTF_LIKE(2, 3);

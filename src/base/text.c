@@ -27,6 +27,16 @@ bool text_copy(char *out, size_t size, const char *text)
     return length < size;
 }
 
+char *text_put_number(char *out, uint64_t number)
+{
+    char *end = out + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *at = end; at > out; number /= 10)
+        *--at = (char)('0' + number % 10);
+    return end;
+}
+
 bool text_vformat(char *out, size_t size, const char *format, va_list args)
 {
     const int length = vsnprintf(out, size, format, args);

@@ -14,6 +14,8 @@ bool text_copy(char *out, size_t size, const char *text);
 bool text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 bool text_vformat(char *out, size_t size, const char *format, va_list args) PRINTF_LIKE(3, 0);
 bool text_append(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+/* For where printf is too slow. It needs room for 20 digits, adds no NUL, and returns the end. */
+char *text_put_number(char *out, uint64_t number);
 
 bool text_equal(const char *a, const char *b);
 bool text_equal_nocase(const char *a, const char *b);

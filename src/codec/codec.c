@@ -168,6 +168,19 @@ static void write_entities(struct coder *coder, struct shadow_list *known,
     }
 }
 
+static void write_plainly(struct codec *codec, const struct sample *sample, struct buffer *out)
+{
+    for (size_t i = 0; i < codec->list_count; i++) {
+        for (size_t j = 0; j < codec->lists[i].count; j++) {
+            const struct entity *entity = sample->lists[i]->entities[j];
+            struct shadow *shadow = codec->lists[i].shadows[j];
+            plain_write(entity, shadow->revision != entity->revision, &codec->values.reasons, out);
+            shadow->revision = entity->revision;
+        }
+    }
+    plain_finish(out);
+}
+
 void sample_encode(struct sample_encoder *encoder, const struct sample *sample, struct buffer *out)
 {
     struct codec *codec = &encoder->codec;
@@ -192,7 +205,7 @@ void sample_encode(struct sample_encoder *encoder, const struct sample *sample, 
     }
     coder_finish(coder);
     if (codec->is_plain)
-        plain_write(sample, &codec->values.reasons, out);
+        write_plainly(codec, sample, out);
     codec->started = true;
 }
 

@@ -1,5 +1,6 @@
 /* All is numbers: a byte that counts their bytes, and then those. A value is its bits, or marked as
- * missing and its reason's number. For a text it is the length, and the bytes follow. */
+ * missing and its reason's number. For a text it is the length, and the bytes follow. An entity's
+ * constants are left out unless its epoch is marked. */
 #include "codec/plain.h"
 
 #include <endian.h>
@@ -12,6 +13,7 @@
 enum {
     COUNT_MASK = 0x0F,
     MARK_MISSING = 0x10,
+    MARK_WITH_CONSTANTS = 0x20,
     /* A number is always copied whole, so that much padding follows the last. */
     WHOLE_BYTES = sizeof(uint64_t),
 };
@@ -40,13 +42,16 @@ static void write_reason(struct buffer *out, struct reasons *reasons, const char
     reasons_add(reasons, missing);
 }
 
-static void write_entity(struct buffer *out, struct reasons *reasons, const struct entity *entity)
+void plain_write(const struct entity *entity, bool with_constants, struct reasons *reasons,
+                 struct buffer *out)
 {
     const struct entity_type *type = entity->list->type;
     write_number(out, 0, zigzag(entity->read_ns - entity->list->sample->read_ns));
-    write_number(out, 0, entity->epoch);
+    write_number(out, with_constants ? MARK_WITH_CONSTANTS : 0, entity->epoch);
     for (size_t i = 0; i < type->metric_count; i++) {
         const struct value *value = &entity->values[i];
+        if (type->metrics[i].constant && !with_constants)
+            continue;
         if (value->missing != NULL) {
             write_reason(out, reasons, value->missing);
         } else if (metric_has_bytes(type->metrics[i].kind)) {
@@ -58,12 +63,8 @@ static void write_entity(struct buffer *out, struct reasons *reasons, const stru
     }
 }
 
-void plain_write(const struct sample *sample, struct reasons *reasons, struct buffer *out)
+void plain_finish(struct buffer *out)
 {
-    for (size_t i = 0; i < sample->list_count; i++) {
-        for (size_t j = 0; j < sample->lists[i]->count; j++)
-            write_entity(out, reasons, sample->lists[i]->entities[j]);
-    }
     buffer_add(out, &(const uint64_t){0}, WHOLE_BYTES);
 }
 
@@ -144,9 +145,13 @@ static void read_entity(struct input *in, struct reasons *reasons, struct entity
     const struct metric *metrics = entity->list->type->metrics;
     const size_t count = entity->list->type->metric_count;
     entity->read_ns = entity->list->sample->read_ns + unzigzag(read_number(in));
+    const bool with_constants = (*in->at & MARK_WITH_CONSTANTS) != 0;
     entity->epoch = (uint32_t)read_number(in);
-    for (size_t i = 0; i < count; i++)
-        read_value(in, reasons, entity, i, metrics[i].kind);
+    entity->revision += with_constants;
+    for (size_t i = 0; i < count; i++) {
+        if (with_constants || !metrics[i].constant)
+            read_value(in, reasons, entity, i, metrics[i].kind);
+    }
 }
 
 bool plain_read(struct sample *sample, struct reasons *reasons, const uint8_t *bytes, size_t length)

@@ -9,7 +9,10 @@
 #include "codec/reasons.h"
 #include "model/sample.h"
 
-void plain_write(const struct sample *sample, struct reasons *reasons, struct buffer *out);
+/* Each of a sample's entities in turn, and then `plain_finish`. */
+void plain_write(const struct entity *entity, bool with_constants, struct reasons *reasons,
+                 struct buffer *out);
+void plain_finish(struct buffer *out);
 /* False unless the bytes are exactly that. */
 bool plain_read(struct sample *sample, struct reasons *reasons, const uint8_t *bytes,
                 size_t length);

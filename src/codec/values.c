@@ -148,6 +148,7 @@ static void restore(const struct value_coder *values, struct entity *entity,
     const struct entity_type *type = entity->list->type;
     entity->read_ns = shadow->read_ns;
     entity->epoch = shadow->epoch;
+    entity->revision++;
     for (size_t i = 0; i < type->metric_count; i++) {
         struct value *value = &entity->values[i];
         if (values->coder.failed) {

@@ -21,6 +21,7 @@ struct shadow {
     uint64_t serial; /* the entity's */
     uint64_t read_ns;
     uint32_t epoch;
+    uint32_t revision; /* of the constants that a plain encoder has sent */
     struct track *lag; /* of `read_ns` behind the entity before; NULL until there is one */
     struct slot slots[];
 };

@@ -57,8 +57,11 @@ struct counter {
 
 typedef void counter_fn(const struct counter *counter, void *context);
 
-static void visit_entity(struct entity *entity, uint32_t generation, counter_fn *visit,
-                         void *context)
+/* Inlined, so that `visit` is too: a tick calls it thousands of times. */
+#define VISITOR static inline __attribute__((always_inline))
+
+VISITOR void visit_entity(struct entity *entity, uint32_t generation, counter_fn *visit,
+                          void *context)
 {
     const struct entity_list *list = entity->list;
     const struct entity_type *type = list->type;
@@ -81,7 +84,7 @@ static void visit_entity(struct entity *entity, uint32_t generation, counter_fn 
     }
 }
 
-static void visit_counters(const struct source *source, counter_fn *visit, void *context)
+VISITOR void visit_counters(const struct source *source, counter_fn *visit, void *context)
 {
     for (size_t i = 0; i < source->sample.list_count; i++) {
         const struct entity_list *list = source->sample.lists[i];

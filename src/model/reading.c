@@ -60,15 +60,21 @@ struct found {
     const struct trend *trend; /* only for a counter */
 };
 
+static const struct metric_place *look_up_place(const struct entity_list *list, const char *key,
+                                                uint8_t *guess)
+{
+    const struct metric_place *place = map_get(&list->metric_by_key, key);
+    *guess = place != NULL ? place->value : *guess;
+    return place;
+}
+
 /* A key is nearly always a literal, so its address is a good guess at its place, and no hashing. */
-static const struct metric_place *place_of(struct entity_list *list, const char *key)
+LOOKUP const struct metric_place *place_of(struct entity_list *list, const char *key)
 {
     uint8_t *guess = &list->guesses[(uintptr_t)key % COUNT_OF(list->guesses)];
     if (*guess < list->type->metric_count && strcmp(list->type->metrics[*guess].key, key) == 0)
         return &list->places[*guess];
-    const struct metric_place *place = map_get(&list->metric_by_key, key);
-    *guess = place != NULL ? place->value : *guess;
-    return place;
+    return look_up_place(list, key, guess);
 }
 
 bool entity_declares(const struct entity *entity, const char *key)

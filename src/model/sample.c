@@ -109,6 +109,7 @@ static struct entity *add_entity(struct entity_list *list, const char *key)
     entity->key = memcpy(&entity->values[count], key, key_size);
     entity->serial = ++list->sample->next_serial;
     entity->read_ns = list->sample->read_ns;
+    entity->revision = 1;
     for (size_t i = 0; i < count; i++)
         entity->values[i].missing = MISSING_NOT_READ;
 
@@ -191,6 +192,18 @@ static void require(bool holds, const struct entity *entity, size_t metric)
         die("%s.%s is set as the wrong kind", type->name, type->metrics[metric].key);
 }
 
+static void note_change(struct entity *entity, size_t metric, bool differs)
+{
+    entity->revision += differs && entity->list->type->metrics[metric].constant;
+}
+
+static void set_bits(struct entity *entity, size_t metric, uint64_t bits)
+{
+    struct value *slot = &entity->values[metric];
+    note_change(entity, metric, slot->missing != NULL || slot->bits != bits);
+    *slot = (struct value){.bits = bits};
+}
+
 void entity_set_u64(struct entity *entity, size_t metric, uint64_t value)
 {
     const enum metric_kind kind = kind_of(entity, metric);
@@ -199,16 +212,18 @@ void entity_set_u64(struct entity *entity, size_t metric, uint64_t value)
         return;
     }
     require(kind == METRIC_COUNTER || kind == METRIC_BITS, entity, metric);
-    entity->values[metric] = (struct value){.bits = value};
+    set_bits(entity, metric, value);
 }
 
 void entity_set_gauge(struct entity *entity, size_t metric, double value)
 {
     require(kind_of(entity, metric) == METRIC_GAUGE, entity, metric);
-    struct value *slot = &entity->values[metric];
-    slot->missing = isfinite(value) ? NULL : "not a number";
-    if (slot->missing == NULL)
-        memcpy(&slot->bits, &value, sizeof value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof value);
+    if (isfinite(value))
+        set_bits(entity, metric, bits);
+    else
+        entity_set_missing(entity, metric, "not a number");
 }
 
 void entity_set_bytes(struct entity *entity, size_t metric, const void *bytes, size_t length)
@@ -216,11 +231,14 @@ void entity_set_bytes(struct entity *entity, size_t metric, const void *bytes, s
     require(metric_has_bytes(kind_of(entity, metric)), entity, metric);
     struct value *slot = &entity->values[metric];
     if (length > VALUE_MAX_BYTES) {
-        slot->missing = "too long";
+        entity_set_missing(entity, metric, "too long");
         return;
     }
-    /* Room comes in steps, so that a text whose length wavers settles in one allocation. */
     struct stored_bytes *store = store_of(slot);
+    note_change(entity, metric,
+                slot->missing != NULL || store == NULL || store->length != length ||
+                    (length > 0 && memcmp(store->bytes, bytes, length) != 0));
+    /* Room comes in steps, so that a text whose length wavers settles in one allocation. */
     if (store == NULL || length > (store->length | 15))
         store = xrealloc(store, sizeof *store + (length | 15) + 1, 1);
     if (length > 0)
@@ -239,7 +257,9 @@ void entity_set_text(struct entity *entity, size_t metric, const char *text)
 void entity_set_missing(struct entity *entity, size_t metric, const char *reason)
 {
     kind_of(entity, metric);
-    entity->values[metric].missing = reason != NULL ? reason : MISSING_NOT_READ;
+    reason = reason != NULL ? reason : MISSING_NOT_READ;
+    note_change(entity, metric, entity->values[metric].missing != reason);
+    entity->values[metric].missing = reason;
 }
 
 void entity_set_all_missing(struct entity *entity, const char *reason)

@@ -70,6 +70,7 @@ struct entity {
     uint64_t read_ns;  /* monotonic; the sample's time unless the backend knows better */
     uint32_t epoch;    /* no delta is taken across a change */
     uint32_t position; /* in its list */
+    uint32_t revision; /* from 1; it rises when a constant value changes */
     bool touched;
     struct trend *trends; /* the model's, one per counter; NULL in a worker */
     struct value values[];
@@ -92,7 +93,7 @@ struct entity_list {
     struct map metric_by_key; /* to an element of `places` */
     void *owned_type;         /* memory behind a decoded `type`, freed with the list */
     size_t counter_count;
-    uint8_t guesses[127];         /* at the metric that a key means, by the key's address */
+    uint8_t guesses[128];         /* at the metric that a key means, by the key's address */
     struct metric_place places[]; /* one per metric */
 };
 

@@ -17,16 +17,43 @@ enum {
     MAX_VALUES = 20000
 };
 
+static bool to_number(enum setting_type type, const char *text, double *number)
+{
+    uint64_t integer;
+    if (type == SETTING_DURATION)
+        return parse_duration(text, number);
+    if (type == SETTING_NUMBER)
+        return parse_number(text, number);
+    if (!parse_u64(text, &integer))
+        return false;
+    *number = (double)integer;
+    return true;
+}
+
+static double number_of(const struct setting *setting, const char *text)
+{
+    double number;
+    return text != NULL && to_number(setting->type, text, &number) ? number : 0;
+}
+
+static void add_declaration(struct settings *settings, const struct setting *setting, double number)
+{
+    const size_t count = ++settings->declaration_count;
+    size_t capacity = settings->declaration_capacity;
+    settings->fallback_numbers =
+        grow_array(settings->fallback_numbers, &capacity, count, sizeof number);
+    settings->declarations = grow_array(settings->declarations, &settings->declaration_capacity,
+                                        count, sizeof *settings->declarations);
+    settings->fallback_numbers[count - 1] = number;
+    settings->declarations[count - 1] = setting;
+}
+
 void settings_declare(struct settings *settings, const struct setting *list)
 {
     if (settings->guesses == NULL)
         settings->guesses = xcalloc(GUESSES, sizeof *settings->guesses);
-    for (; list != NULL && list->name != NULL; list++) {
-        settings->declarations =
-            grow_array(settings->declarations, &settings->declaration_capacity,
-                       settings->declaration_count + 1, sizeof *settings->declarations);
-        settings->declarations[settings->declaration_count++] = list;
-    }
+    for (; list != NULL && list->name != NULL; list++)
+        add_declaration(settings, list, number_of(list, list->fallback));
 }
 
 static bool declares(const struct setting *setting, const char *name)
@@ -37,20 +64,27 @@ static bool declares(const struct setting *setting, const char *name)
                                               : text_equal_nocase(setting->name, name);
 }
 
-const struct setting *settings_declaration(const struct settings *settings, const char *name)
+static bool find_declaration(const struct settings *settings, const char *name, size_t *position)
 {
     if (settings->declaration_count == 0)
-        return NULL;
+        return false;
     uint16_t *guess = &settings->guesses[(uintptr_t)name % GUESSES];
+    *position = *guess;
     if (strcmp(settings->declarations[*guess]->name, name) == 0)
-        return settings->declarations[*guess];
-    for (size_t i = 0; i < settings->declaration_count; i++) {
-        if (declares(settings->declarations[i], name)) {
-            *guess = (uint16_t)i;
-            return settings->declarations[i];
+        return true;
+    for (*position = 0; *position < settings->declaration_count; ++*position) {
+        if (declares(settings->declarations[*position], name)) {
+            *guess = (uint16_t)*position;
+            return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+const struct setting *settings_declaration(const struct settings *settings, const char *name)
+{
+    size_t position;
+    return find_declaration(settings, name, &position) ? settings->declarations[position] : NULL;
 }
 
 /* The declared spelling, with a family's `*` replaced by the member that `name` names. */
@@ -108,19 +142,6 @@ static bool check_choice(const struct setting *setting, const char *text, char w
     }
     return fail(error, "'%s' is not one of: %s; did you mean %s?", text, setting->choices,
                 nearest.best);
-}
-
-static bool to_number(enum setting_type type, const char *text, double *number)
-{
-    uint64_t integer;
-    if (type == SETTING_DURATION)
-        return parse_duration(text, number);
-    if (type == SETTING_NUMBER)
-        return parse_number(text, number);
-    if (!parse_u64(text, &integer))
-        return false;
-    *number = (double)integer;
-    return true;
 }
 
 static bool check_number(const struct setting *setting, const char *text, struct error *error)
@@ -220,6 +241,7 @@ static void store(struct settings *settings, const struct setting *setting, cons
     settings->values[settings->count++] = (struct setting_value){
         .declaration = setting,
         .name = xstrdup(name),
+        .number = number_of(setting, text),
         .text = xstrdup(text),
     };
     add_to_index(settings, settings->count - 1);
@@ -257,6 +279,7 @@ bool settings_assign(struct settings *settings, const char *name, const char *te
         char *copy = xstrdup(text);
         free(old->text);
         old->text = copy;
+        old->number = number_of(setting, copy);
         settings->version++;
     } else if (settings->count < MAX_VALUES) {
         store(settings, setting, spelled, text);
@@ -295,12 +318,17 @@ void settings_unset(struct settings *settings, const char *name)
         settings_keep(settings, has_other_name, name);
 }
 
+static size_t declared_at(const struct settings *settings, const char *name)
+{
+    size_t position;
+    if (!find_declaration(settings, name, &position))
+        die("the setting %s is not declared", name);
+    return position;
+}
+
 static const struct setting *declared(const struct settings *settings, const char *name)
 {
-    const struct setting *setting = settings_declaration(settings, name);
-    if (setting == NULL)
-        die("the setting %s is not declared", name);
-    return setting;
+    return settings->declarations[declared_at(settings, name)];
 }
 
 void settings_cycle(struct settings *settings, const char *name)
@@ -323,10 +351,8 @@ void settings_copy(struct settings *to, const struct settings *from)
     const uint64_t version = to->version;
     settings_free(to);
     settings_declare(to, NULL);
-    to->declarations = grow_array(NULL, &to->declaration_capacity, from->declaration_count,
-                                  sizeof *to->declarations);
     for (size_t i = 0; i < from->declaration_count; i++)
-        to->declarations[to->declaration_count++] = from->declarations[i];
+        add_declaration(to, from->declarations[i], from->fallback_numbers[i]);
     for (size_t i = 0; i < from->count; i++)
         store(to, from->values[i].declaration, from->values[i].name, from->values[i].text);
     to->version += version + 1;
@@ -337,6 +363,7 @@ void settings_free(struct settings *settings)
     settings_unset(settings, NULL);
     free(settings->values);
     free(settings->declarations);
+    free(settings->fallback_numbers);
     free(settings->guesses);
     *settings = (struct settings){0};
 }
@@ -369,9 +396,8 @@ uint64_t settings_integer(const struct settings *settings, const char *name)
 
 double settings_number(const struct settings *settings, const char *name)
 {
-    double number;
-    const enum setting_type type = declared(settings, name)->type;
-    return to_number(type, settings_text(settings, name), &number) ? number : 0;
+    const struct setting_value *value = find_value(settings, name, 0);
+    return value != NULL ? value->number : settings->fallback_numbers[declared_at(settings, name)];
 }
 
 const char *settings_nth(const struct settings *settings, const char *name, size_t index)

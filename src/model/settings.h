@@ -37,11 +37,13 @@ struct setting {
 struct setting_value {
     const struct setting *declaration;
     char *name;
+    double number;
     char *text; /* booleans and choices in their canonical spelling */
 };
 
 struct settings {
     const struct setting **declarations;
+    double *fallback_numbers; /* one for each, since a tick asks for a hundred */
     size_t declaration_count;
     size_t declaration_capacity;
     uint16_t *guesses; /* at a name's declaration, by the name's address: most are literals */

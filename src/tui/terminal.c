@@ -18,6 +18,7 @@
 enum {
     MAX_SIDE = 2000,
     RUN_CELLS = 64,
+    PRINTED_GAP_CELLS = 7, /* ncurses prints across a shorter gap rather than move over it */
     NO_BREAK_SPACE = 0xA0,
     /* The most that an xterm needs without colours: ESC [ 50;200 H, and ESC ( B ESC [ 0;1;7 m. */
     MOVE_BYTES = 9,
@@ -37,8 +38,10 @@ static struct {
     bool takes_mouse;
     attr_t attributes[ROLE_COUNT];
     short pairs[ROLE_COUNT];
+    bool shows_on_blanks[ROLE_COUNT];
     struct canvas next;
     struct canvas shown;
+    uint32_t pen;   /* the role of the last cell that was changed */
     int first_line; /* of the next frame */
 } terminal;
 
@@ -92,10 +95,11 @@ static void take_theme(const struct terminal_options *options)
                                     ((style->flags & STYLE_DIM) != 0 ? A_DIM : 0) |
                                     ((style->flags & STYLE_REVERSE) != 0 ? A_REVERSE : 0) |
                                     ((style->flags & STYLE_UNDERLINE) != 0 ? A_UNDERLINE : 0);
-        const bool is_plain =
-            style->foreground == COLOUR_DEFAULT && style->background == COLOUR_DEFAULT;
-        terminal.pairs[role] = (short)(has_colour && !is_plain ? role + 1 : 0);
-        if (terminal.pairs[role] != 0)
+        terminal.shows_on_blanks[role] = (style->flags & (STYLE_REVERSE | STYLE_UNDERLINE)) != 0 ||
+                                         (has_colour && style->background != COLOUR_DEFAULT);
+        /* Plain text gets a pair too: the way back to pair 0 takes twice the bytes. */
+        terminal.pairs[role] = (short)(has_colour ? role + 1 : 0);
+        if (has_colour)
             define_pair(terminal.pairs[role], style);
     }
 }
@@ -199,17 +203,8 @@ const struct canvas *terminal_canvas(void)
     return &terminal.next;
 }
 
-static bool has_wide_character(const struct glyph *line, int width)
-{
-    for (int x = 0; x < width; x++) {
-        if (line[x].character == 0)
-            return true;
-    }
-    return false;
-}
-
 /* False for the second half of a wide character. */
-static bool make_cell(cchar_t *cell, const struct glyph *line, int x, int width)
+static bool make_cell(cchar_t *cell, const struct glyph *line, int x, int width, uint32_t role)
 {
     uint32_t character = line[x].character;
     const bool is_wide = x + 1 < width && line[x + 1].character == 0;
@@ -219,13 +214,23 @@ static bool make_cell(cchar_t *cell, const struct glyph *line, int x, int width)
     if (character == 0 || (character > 0x7F && character_width(character) == 2 && !is_wide))
         character = ' ';
     const wchar_t text[] = {(wchar_t)character, 0};
-    setcchar(cell, text, terminal.attributes[line[x].role], terminal.pairs[line[x].role], NULL);
+    setcchar(cell, text, terminal.attributes[role], terminal.pairs[role], NULL);
     return true;
 }
 
 static bool same_glyph(struct glyph a, struct glyph b)
 {
-    return a.character == b.character && a.role == b.role;
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static bool is_bare(struct glyph glyph)
+{
+    return glyph.character == ' ' && !terminal.shows_on_blanks[glyph.role];
+}
+
+static bool looks_different(struct glyph a, struct glyph b)
+{
+    return !same_glyph(a, b) && !(is_bare(a) && is_bare(b));
 }
 
 static bool same_style(struct glyph a, struct glyph b)
@@ -234,7 +239,7 @@ static bool same_style(struct glyph a, struct glyph b)
            terminal.pairs[a.role] == terminal.pairs[b.role];
 }
 
-/* An upper bound for ASCII. ncurses prints across a short gap rather than move over it. */
+/* An upper bound for ASCII. */
 static size_t bytes_to_change(const struct glyph *line, const struct glyph *shown, int width)
 {
     int bytes = 0;
@@ -252,19 +257,61 @@ static size_t bytes_to_change(const struct glyph *line, const struct glyph *show
     return (size_t)bytes + (same_style(pen, (struct glyph){.role = ROLE_TEXT}) ? 0 : STYLE_BYTES);
 }
 
+/* A few blanks go out in the style before them, which saves two changes of style. More are cheaper
+ * to erase, and only plain ones can be. */
+static uint32_t take_pen(const struct glyph *line, int x, int end)
+{
+    int blanks = 0;
+    while (blanks < STYLE_BYTES && x + blanks < end && is_bare(line[x + blanks]))
+        blanks++;
+    if (blanks == 0)
+        terminal.pen = line[x].role;
+    else if (blanks == STYLE_BYTES || terminal.shows_on_blanks[terminal.pen])
+        terminal.pen = terminal.shows_on_blanks[ROLE_TEXT] ? line[x].role : ROLE_TEXT;
+    return terminal.pen;
+}
+
+static void show_run(int y, const struct glyph *line, int x, int end, int width)
+{
+    cchar_t run[RUN_CELLS];
+    for (int count; x < end; x += count) {
+        for (count = 0; count < RUN_CELLS && x + count < end; count++)
+            make_cell(&run[count], line, x + count, width, take_pen(line, x + count, end));
+        mvwadd_wchnstr(newscr, y, x, run, count);
+    }
+}
+
+static void show_each_cell(int y, const struct glyph *line, int width)
+{
+    for (int x = 0; x < width; x++) {
+        cchar_t cell;
+        if (make_cell(&cell, line, x, width, line[x].role))
+            mvwadd_wchnstr(newscr, y, x, &cell, 1);
+    }
+}
+
+static bool has_half(const struct glyph *line, int x, int end)
+{
+    while (x < end && line[x].character != 0)
+        x++;
+    return x < end;
+}
+
 static void show_line(int y, const struct glyph *line, struct glyph *shown, int width)
 {
-    const bool redraws_all = has_wide_character(line, width) || has_wide_character(shown, width);
-    const int longest_run = redraws_all ? 1 : RUN_CELLS;
-    cchar_t run[RUN_CELLS];
-    for (int x = 0, count; x < width; x += larger(count, 1)) {
-        for (count = 0; count < longest_run && x + count < width; count++) {
-            if ((!redraws_all && same_glyph(line[x + count], shown[x + count])) ||
-                !make_cell(&run[count], line, x + count, width))
-                break;
+    for (int x = 0; x < width; x++) {
+        if (!looks_different(line[x], shown[x]))
+            continue;
+        int end = x + 1;
+        for (int at = end; at < width && at - end < PRINTED_GAP_CELLS; at++)
+            end = looks_different(line[at], shown[at]) ? at + 1 : end;
+        const int reach = smaller(end + 1, width);
+        if (has_half(line, x, reach) || has_half(shown, x, reach)) {
+            show_each_cell(y, line, width);
+            break;
         }
-        if (count > 0)
-            mvwadd_wchnstr(newscr, y, x, run, count);
+        show_run(y, line, x, end, width);
+        x = end;
     }
     memcpy(shown, line, (size_t)width * sizeof *line);
 }
