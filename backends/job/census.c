@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/node/lines.h"
+#include "base/bounds.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "os/os.h"
@@ -73,7 +74,7 @@ bool census_parse_stat(const char *text, struct member *process)
         .resident_pages = fields[STAT_RESIDENT],
     };
     process->last_cpu = parse_last_cpu(at);
-    text_format(process->name, sizeof process->name, "%.*s", (int)(end - name - 1), name + 1);
+    text_copy(process->name, smaller(sizeof process->name, (size_t)(end - name)), name + 1);
     return true;
 }
 

@@ -7,10 +7,12 @@
 static const char *scan_hex(const char *text, uint32_t *value)
 {
     size_t digits = 0;
-    for (*value = 0; isxdigit((unsigned char)text[digits]); digits++) {
-        int digit = tolower((unsigned char)text[digits]);
-        *value = *value << 4 | (uint32_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    uint32_t number = 0;
+    for (; isxdigit((unsigned char)text[digits]); digits++) {
+        const int digit = text[digits] | 0x20;
+        number = number << 4 | (uint32_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
     }
+    *value = number;
     return digits >= 1 && digits <= 8 ? text + digits : NULL;
 }
 

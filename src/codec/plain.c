@@ -42,13 +42,19 @@ static void write_reason(struct buffer *out, struct reasons *reasons, const char
     reasons_add(reasons, missing);
 }
 
+static size_t metrics_to_visit(const struct entity *entity, bool with_constants)
+{
+    const size_t count = entity->list->type->metric_count;
+    return with_constants || entity->list->constant_count < count ? count : 0;
+}
+
 void plain_write(const struct entity *entity, bool with_constants, struct reasons *reasons,
                  struct buffer *out)
 {
     const struct entity_type *type = entity->list->type;
     write_number(out, 0, zigzag(entity->read_ns - entity->list->sample->read_ns));
     write_number(out, with_constants ? MARK_WITH_CONSTANTS : 0, entity->epoch);
-    for (size_t i = 0; i < type->metric_count; i++) {
+    for (size_t i = 0, count = metrics_to_visit(entity, with_constants); i < count; i++) {
         const struct value *value = &entity->values[i];
         if (type->metrics[i].constant && !with_constants)
             continue;
@@ -143,12 +149,11 @@ static void read_value(struct input *in, struct reasons *reasons, struct entity 
 static void read_entity(struct input *in, struct reasons *reasons, struct entity *entity)
 {
     const struct metric *metrics = entity->list->type->metrics;
-    const size_t count = entity->list->type->metric_count;
     entity->read_ns = entity->list->sample->read_ns + unzigzag(read_number(in));
     const bool with_constants = (*in->at & MARK_WITH_CONSTANTS) != 0;
     entity->epoch = (uint32_t)read_number(in);
     entity->revision += with_constants;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = metrics_to_visit(entity, with_constants); i < count; i++) {
         if (with_constants || !metrics[i].constant)
             read_value(in, reasons, entity, i, metrics[i].kind);
     }

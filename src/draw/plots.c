@@ -176,36 +176,25 @@ static void draw_segment(const struct canvas *area, int x, int y, int to_x, int 
                 (2 * (y * (steps - i) + to_y * i) + steps) / (2 * steps), role);
 }
 
-static double mean_of(const struct history *history, size_t count)
-{
-    double sum = 0;
-    double known = 0;
-    for (size_t age = 0; age < count; age++) {
-        const double value = history_at(history, age);
-        sum += isnan(value) ? 0 : value;
-        known += !isnan(value);
-    }
-    return known > 0 ? sum / known : 0;
-}
-
 /* Noise of a single dot is drawn flat: it tells nothing, and would have to be sent at every tick.
  */
 static void draw_line(const struct plot *plot, const struct chart_line *line, size_t smoothing)
 {
     const size_t count =
         line->history != NULL ? smaller(plot->span + 1, (size_t)line->history->count) : 0;
-    const double mean = mean_of(line->history, count);
     const double noise =
         (plot->up.high - plot->up.low) / larger(plot->area.height * 4, LEAST_NOISE_DOTS);
-    const int usual_y = dot_y(plot, mean);
+    double held = (double)NAN;
     int last_x = 0;
     int last_y = -1;
-    for (size_t age = 0; age < count; age++) {
+    for (size_t age = count; age-- > 0;) {
         const double value = smoothed_at(line->history, age, smoothing);
         const int x = sample_x(plot, age);
-        const int y = fabs(value - mean) <= noise ? usual_y
-                      : isnan(value)              ? -1
-                                                  : dot_y(plot, value);
+        int y = last_y;
+        if (!(fabs(value - held) <= noise)) {
+            held = value;
+            y = isnan(value) ? -1 : dot_y(plot, value);
+        }
         if (x == last_x && y == last_y)
             continue;
         set_dot(&plot->area, x, y, line->role);

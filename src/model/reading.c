@@ -60,19 +60,26 @@ struct found {
     const struct trend *trend; /* only for a counter */
 };
 
-static const struct metric_place *look_up_place(const struct entity_list *list, const char *key,
+/* The program's constants lie between these two; see end(3). */
+extern const char etext[];
+extern const char edata[];
+
+static const struct metric_place *look_up_place(struct entity_list *list, const char *key,
                                                 uint8_t *guess)
 {
-    const struct metric_place *place = map_get(&list->metric_by_key, key);
-    *guess = place != NULL ? place->value : *guess;
+    struct metric_place *place = map_get(&list->metric_by_key, key);
+    if (place != NULL && (uintptr_t)key > (uintptr_t)etext && (uintptr_t)key < (uintptr_t)edata) {
+        place->literal = key;
+        *guess = place->value;
+    }
     return place;
 }
 
-/* A key is nearly always a literal, so its address is a good guess at its place, and no hashing. */
+/* A key is nearly always a literal, whose address is enough to know it again. */
 LOOKUP const struct metric_place *place_of(struct entity_list *list, const char *key)
 {
     uint8_t *guess = &list->guesses[(uintptr_t)key % COUNT_OF(list->guesses)];
-    if (*guess < list->type->metric_count && strcmp(list->type->metrics[*guess].key, key) == 0)
+    if (*guess < list->type->metric_count && list->places[*guess].literal == key)
         return &list->places[*guess];
     return look_up_place(list, key, guess);
 }

@@ -67,7 +67,8 @@ void sample_clear(struct sample *sample)
 static struct entity_list *find_list(const struct sample *sample, const char *type_name)
 {
     for (size_t i = 0; i < sample->list_count; i++) {
-        if (text_equal(sample->lists[i]->type->name, type_name))
+        const char *name = sample->lists[i]->type->name;
+        if (name[0] == type_name[0] && strcmp(name, type_name) == 0)
             return sample->lists[i];
     }
     return NULL;
@@ -92,7 +93,9 @@ struct entity_list *sample_list(struct sample *sample, const struct entity_type 
     list->sample = sample;
     list->type = type;
     for (size_t i = 0; i < type->metric_count; i++) {
-        list->places[i] = (struct metric_place){(uint8_t)i, (uint8_t)list->counter_count};
+        list->places[i] =
+            (struct metric_place){.value = (uint8_t)i, .trend = (uint8_t)list->counter_count};
+        list->constant_count += type->metrics[i].constant;
         list->counter_count += type->metrics[i].kind == METRIC_COUNTER;
         map_put(&list->metric_by_key, type->metrics[i].key, &list->places[i]);
     }
@@ -265,6 +268,8 @@ void entity_set_missing(struct entity *entity, size_t metric, const char *reason
 void entity_set_all_missing(struct entity *entity, const char *reason)
 {
     const struct entity_type *type = entity->list->type;
+    if (entity->list->constant_count == type->metric_count)
+        return;
     for (size_t i = 0; i < type->metric_count; i++) {
         if (!type->metrics[i].constant)
             entity->values[i].missing = reason != NULL ? reason : MISSING_NOT_READ;

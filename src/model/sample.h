@@ -78,6 +78,7 @@ struct entity {
 
 /* A metric's index in an entity's values and, for a counter, in its trends. */
 struct metric_place {
+    const char *literal; /* by which it was last asked for */
     uint8_t value;
     uint8_t trend;
 };
@@ -93,6 +94,7 @@ struct entity_list {
     struct map metric_by_key; /* to an element of `places` */
     void *owned_type;         /* memory behind a decoded `type`, freed with the list */
     size_t counter_count;
+    size_t constant_count;
     uint8_t guesses[128];         /* at the metric that a key means, by the key's address */
     struct metric_place places[]; /* one per metric */
 };

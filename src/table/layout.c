@@ -212,7 +212,8 @@ static void draw_picture(const struct canvas *canvas, const struct slot *slot, i
         chart_bar(canvas, slot->x, y, slot->width - 1, role, value.value / 100);
     else if (column->style == COLUMN_SPARKLINE)
         chart_sparkline(canvas, slot->x, y, slot->width - 1, role,
-                        row_column_history(row, column->of), cell->unit == UNIT_PERCENT ? 100 : 0);
+                        row_column_history(row, column->of),
+                        cell->unit == UNIT_PERCENT ? 100 : row->table->sparkline_top);
 }
 
 static void draw_cell(const struct canvas *canvas, const struct slot *slot, int y,

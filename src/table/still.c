@@ -47,6 +47,7 @@ static void copy_rows(struct table *table, const struct table *from)
         table->rows[i] = row;
     }
     table->caption = copy_text(table, from->caption);
+    table->sparkline_top = from->sparkline_top;
     if (from->spec->state_size > 0)
         memcpy(table->state, from->state, from->spec->state_size);
     if (from->state != NULL && from->spec->copy_state != NULL) {

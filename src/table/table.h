@@ -137,6 +137,7 @@ struct table {
     /* The view's, set at each build: words above the table, or why it has no rows. */
     const char *caption;
     const char *why_empty;
+    double sparkline_top;  /* where rows are to be compared; 0 gives each a scale of its own */
     size_t unlisted_count; /* rows that `starts_short` has left out */
 
     uint64_t build;      /* counts them */

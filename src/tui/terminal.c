@@ -36,8 +36,7 @@ static struct {
     char farewell[200]; /* undoes everything, for when ncurses cannot be trusted to */
     bool is_ascii;
     bool takes_mouse;
-    attr_t attributes[ROLE_COUNT];
-    short pairs[ROLE_COUNT];
+    cchar_t blanks[ROLE_COUNT];
     bool shows_on_blanks[ROLE_COUNT];
     struct canvas next;
     struct canvas shown;
@@ -91,16 +90,17 @@ static void take_theme(const struct terminal_options *options)
                             has_colors() && start_color() == OK && use_default_colors() == OK;
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         const struct style *style = &(has_colour ? &options->theme : &options->mono)->styles[role];
-        terminal.attributes[role] = ((style->flags & STYLE_BOLD) != 0 ? A_BOLD : 0) |
-                                    ((style->flags & STYLE_DIM) != 0 ? A_DIM : 0) |
-                                    ((style->flags & STYLE_REVERSE) != 0 ? A_REVERSE : 0) |
-                                    ((style->flags & STYLE_UNDERLINE) != 0 ? A_UNDERLINE : 0);
+        const attr_t attributes = ((style->flags & STYLE_BOLD) != 0 ? A_BOLD : 0) |
+                                  ((style->flags & STYLE_DIM) != 0 ? A_DIM : 0) |
+                                  ((style->flags & STYLE_REVERSE) != 0 ? A_REVERSE : 0) |
+                                  ((style->flags & STYLE_UNDERLINE) != 0 ? A_UNDERLINE : 0);
         terminal.shows_on_blanks[role] = (style->flags & (STYLE_REVERSE | STYLE_UNDERLINE)) != 0 ||
                                          (has_colour && style->background != COLOUR_DEFAULT);
         /* Plain text gets a pair too: the way back to pair 0 takes twice the bytes. */
-        terminal.pairs[role] = (short)(has_colour ? role + 1 : 0);
+        const short pair = (short)(has_colour ? role + 1 : 0);
         if (has_colour)
-            define_pair(terminal.pairs[role], style);
+            define_pair(pair, style);
+        setcchar(&terminal.blanks[role], L" ", attributes, pair, NULL);
     }
 }
 
@@ -213,8 +213,8 @@ static bool make_cell(cchar_t *cell, const struct glyph *line, int x, int width,
     /* Half of a wide character, left by something drawn over the other half. */
     if (character == 0 || (character > 0x7F && character_width(character) == 2 && !is_wide))
         character = ' ';
-    const wchar_t text[] = {(wchar_t)character, 0};
-    setcchar(cell, text, terminal.attributes[role], terminal.pairs[role], NULL);
+    *cell = terminal.blanks[role];
+    cell->chars[0] = (wchar_t)character;
     return true;
 }
 
@@ -228,15 +228,14 @@ static bool is_bare(struct glyph glyph)
     return glyph.character == ' ' && !terminal.shows_on_blanks[glyph.role];
 }
 
-static bool looks_different(struct glyph a, struct glyph b)
+static inline bool looks_different(struct glyph a, struct glyph b)
 {
     return !same_glyph(a, b) && !(is_bare(a) && is_bare(b));
 }
 
 static bool same_style(struct glyph a, struct glyph b)
 {
-    return terminal.attributes[a.role] == terminal.attributes[b.role] &&
-           terminal.pairs[a.role] == terminal.pairs[b.role];
+    return terminal.blanks[a.role].attr == terminal.blanks[b.role].attr;
 }
 
 /* An upper bound for ASCII. */

@@ -58,7 +58,7 @@ static const struct column cha_columns[] = {
     [CHA_COUNTED] = COUNTED_COLUMN,
     [CHA_HISTORY] = {.key = "history", .heading = "HISTORY", .unit = UNIT_NUMBER,
         .style = COLUMN_SPARKLINE, .of = CHA_OCCUPANCY, .priority = 2,
-        .help = "Its occupancy over time."},
+        .help = "Its occupancy over time, on the scale of the map."},
 };
 /* clang-format on */
 
@@ -98,6 +98,7 @@ static void build_chas(struct table *table, const struct scene *scene)
         table->why_empty = "the counters are let go (sources.cha = no); x takes them again";
     for (size_t i = 0; i < survey->count && !survey->is_fabric; i++)
         add_cha(table, survey, &survey->boxes[i]);
+    table->sparkline_top = occupancy_scale(survey);
     if (survey->changed_class)
         table_clear_history(table);
 }

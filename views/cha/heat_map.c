@@ -19,8 +19,7 @@ static double occupancy_of(const struct box *box)
     return occupancy.missing == NULL ? occupancy.value : (double)NAN;
 }
 
-/* An even load stays low and cool, and leaves the top of the scale to a CHA that stands out. */
-static double top_of_scale(const struct survey *survey)
+double occupancy_scale(const struct survey *survey)
 {
     double top = survey->hot_occupancy > 0 ? survey->hot_occupancy : 1;
 
@@ -61,7 +60,7 @@ static struct heat_map map_of(struct mapped *mapped, const struct scene *scene)
         .name = name_of,
         .name_width = sizeof "s0.126" - 1,
         .title = "Occupancy",
-        .top = top_of_scale(survey),
+        .top = occupancy_scale(survey),
         .unit = UNIT_NUMBER,
         .measure = "entries per CHA",
         .remark = survey->tiered ? "the two tiers by turns" : NULL,

@@ -21,6 +21,10 @@ extern const struct figure load_figure;
 extern const struct figure spare_latency_figure;
 extern const struct figure spare_load_figure;
 
+struct survey;
+/* An even load stays low and cool, and leaves the top of the scale to a CHA that stands out. */
+double occupancy_scale(const struct survey *survey);
+
 struct reading sum_of(const struct table *table, const char *key);
 /* A socket's inserts, or on Zen 4 and 5 its sampled misses. */
 struct reading requests_of(const struct row *socket);

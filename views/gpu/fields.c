@@ -102,7 +102,7 @@ static void set_value(struct row *row, const struct gpu *gpu, const struct gpu_v
         row_set(row, VALUE, number);
     }
     row_set_unit(row, VALUE, unit);
-    row_set_text(row, UNIT, unit_name(unit));
+    row_set_lasting_text(row, UNIT, unit_name(unit));
 
     if (has_rate(value->field)) {
         row_set(row, PER_S, gpu_rate(gpu, value->id));
@@ -115,20 +115,21 @@ static void set_value(struct row *row, const struct gpu *gpu, const struct gpu_v
 static void add_row(struct table *table, const struct gpu *gpu, const struct gpu_value *value)
 {
     char spare[GPU_FIELD_NAME_SIZE];
-    const char *number = table_keep(table, "%" PRIu32, value->id);
-    struct row *row = table_row(table, table_keep(table, "%s/%s", gpu->key, number));
-    row->alias = number;
+    char id[ENTITY_MAX_KEY + 1];
+    text_format(id, sizeof id, "%s/%" PRIu32, gpu->key, value->id);
+    struct row *row = table_row(table, id);
+    row->alias = strrchr(row->id, '/') + 1;
     row->name =
         value->field != NULL ? value->field->name : table_keep(table, "%s", name_of(value, spare));
     row->in_job = gpu->in_job;
     row_set_text(row, GPU, gpu->key);
     row_set_text(row, GPU_LABEL, gpu->label);
     row_set_integer(row, FIELD_ID, value->id);
-    row_set_text(row, NAME, row->name);
+    row_set_lasting_text(row, NAME, row->name);
     set_value(row, gpu, value);
     row_set_text(row, SOURCE, value->source);
-    row_set_text(row, MEANING,
-                 value->field != NULL ? value->field->meaning : "Not in hwtop's catalogue");
+    row_set_lasting_text(row, MEANING,
+                         value->field != NULL ? value->field->meaning : "Not in hwtop's catalogue");
     row_set_role(row, MEANING, ROLE_DIM);
 }
 
