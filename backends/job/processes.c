@@ -86,6 +86,8 @@ struct process {
     char name[sizeof((struct member *)NULL)->name];
     struct entity *entity;
     bool wants_pages;
+    uint64_t paged_faults; /* these two when its pages were read */
+    uint64_t paged_size;
     uint64_t found_ns;
     uint64_t bound_ns; /* these three are 0 until that has been read */
     uint64_t identified_ns;
@@ -335,6 +337,24 @@ static void read_pages(struct processes *processes, const struct process *proces
         placement_publish(&placement, process->entity, PAGES, &processes->reader.text);
 }
 
+/* With nowhere to migrate to, pages come and go only with faults or a change of size. */
+static bool may_have_new_pages(struct process *process, const struct member *member, bool is_flat)
+{
+    const uint64_t faults = member->minor_faults + member->major_faults;
+    const bool is_same =
+        faults == process->paged_faults && member->resident_pages == process->paged_size;
+    process->paged_faults = faults;
+    process->paged_size = member->resident_pages;
+    return !is_same || !is_flat || process->entity->values[PAGES].missing != NULL;
+}
+
+static bool has_one_node(void)
+{
+    char nodes[16];
+    return sysfs_text(nodes, sizeof nodes, "/sys/devices/system/node/online") == 0 &&
+           text_equal(nodes, "0");
+}
+
 /* The kernel walks the page tables under the process's memory lock, which the job may feel. So
  * they take turns, and each spell of reading earns a far longer rest. */
 static void take_turns_at_pages(struct processes *processes)
@@ -343,9 +363,11 @@ static void take_turns_at_pages(struct processes *processes)
     uint64_t now_ns = start_ns;
     if (now_ns < processes->pages_allowed_ns)
         return;
+    const bool is_flat = has_one_node();
     while (processes->pages_turn < processes->count && now_ns - start_ns < PAGES_PER_TICK_NS) {
-        const struct process *process = &processes->items[processes->pages_turn++];
-        if (process->wants_pages) {
+        const struct member *member = &processes->members->items[processes->pages_turn];
+        struct process *process = &processes->items[processes->pages_turn++];
+        if (process->wants_pages && may_have_new_pages(process, member, is_flat)) {
             read_pages(processes, process);
             now_ns = os->monotonic_ns();
         }

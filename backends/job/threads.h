@@ -6,21 +6,7 @@
 #include <stdint.h>
 
 #include "backends/job/libraries.h"
-#include "backends/job/members.h"
-#include "model/sample.h"
-#include "os/sysfs.h"
-
-/* What all of a job's threads share. Zeroed, but for the sample, it is ready. */
-struct thread_reader {
-    struct sample *sample;
-    const char *why_unsampled; /* NULL while instruction addresses are wanted */
-    uint64_t interval_ns;
-    uint64_t refused_until_ns; /* for want of locked memory */
-    size_t held_descriptors;
-    size_t pauses; /* in this sample */
-    struct listing listing;
-    struct buffer text;
-};
+#include "backends/job/thread.h"
 
 /* Zeroed, it has none. */
 struct threads {
@@ -40,8 +26,6 @@ struct threads {
     uint64_t run_rise_ns;
     uint64_t queued_rise_ns;
 };
-
-extern const struct entity_type thread_type;
 
 /* Lists them again if need be, and saves their entities from the sweep that follows a scan. */
 void threads_scan(struct threads *threads, struct thread_reader *reader,

@@ -14,6 +14,7 @@ enum {
 
 /* A driver binds and names a device some time after it has been plugged in. */
 #define SETTLING_NS (10 * NS_PER_S)
+#define BINDING_NS (4 * NS_PER_S)
 
 static enum source_state probe(const struct driver_context *context, struct error *why)
 {
@@ -63,13 +64,27 @@ static void remark(const struct pci_bus *bus, struct error *why)
                     bus->lacks_privilege ? "; " : "", bus->library_error.text);
 }
 
+static bool is_settling(const struct pci_function *function)
+{
+    return function->plugged_ns != 0 &&
+           function->bus->context->sample->read_ns < function->plugged_ns + SETTLING_NS;
+}
+
 /* What seldom changes is read for a few functions at each tick, in turn. */
 static bool is_due(const struct pci_bus *bus, size_t index)
 {
-    uint64_t plugged_ns = bus->functions[index]->plugged_ns;
     size_t turn = (index + bus->count - bus->next_to_refresh % bus->count) % bus->count;
-    return turn < REFRESHED_PER_TICK ||
-           (plugged_ns != 0 && bus->context->sample->read_ns < plugged_ns + SETTLING_NS);
+    return turn < REFRESHED_PER_TICK || is_settling(bus->functions[index]);
+}
+
+/* This lists directories, and on a small bus a function's turn comes at every tick. */
+static void refresh_binding(struct pci_function *function)
+{
+    const uint64_t now_ns = function->bus->context->sample->read_ns;
+    if (now_ns < function->binding_due_ns && !is_settling(function))
+        return;
+    function->binding_due_ns = now_ns + BINDING_NS;
+    pci_publish_binding(function);
 }
 
 static enum source_state sample(void *state, struct error *why)
@@ -83,7 +98,7 @@ static enum source_state sample(void *state, struct error *why)
         struct pci_function *function = bus->functions[i];
         function->is_due = bus->has_sampled && is_due(bus, i);
         if (function->is_due)
-            pci_publish_binding(function);
+            refresh_binding(function);
         pci_poll_link(function, i > 0 ? bus->functions[i - 1] : NULL);
     }
     bus->next_to_refresh += REFRESHED_PER_TICK;

@@ -41,6 +41,7 @@ static void copy_entity(struct entity_list *list, const struct entity *entity)
             entity_set_bytes(copy, i, value->bytes, value_length(value));
         copy->values[i].missing = value->missing;
     }
+    copy->revision = entity->revision;
     if (entity->trends != NULL) {
         copy->trends = xcalloc(list->counter_count, sizeof *copy->trends);
         memcpy(copy->trends, entity->trends, list->counter_count * sizeof *copy->trends);

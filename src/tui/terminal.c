@@ -160,6 +160,11 @@ void terminal_close(void)
     tcflush(STDOUT_FILENO, TCOFLUSH);
     send_text(MODES_OFF PLAIN_STYLE);
     endwin();
+    terminal_forget();
+}
+
+void terminal_forget(void)
+{
     delscreen(terminal.screen);
     die_after(NULL);
     canvas_free(&terminal.next);

@@ -17,6 +17,8 @@ struct terminal_options {
 /* From here on the terminal is restored however hwtop ends, short of SIGKILL. */
 bool terminal_open(const struct terminal_options *options, struct error *error);
 void terminal_close(void);
+/* Frees the screen and sends nothing, as a child process must. */
+void terminal_forget(void);
 /* Restores the terminal, stops the process, and takes the terminal again once continued. */
 void terminal_suspend(void);
 /* Takes on the terminal's present size, and forgets what is on it. */

@@ -14,6 +14,7 @@
 #include "tui/pacing.h"
 #include "tui/terminal.h"
 #include "tui/ui.h"
+#include "worker/supervisor.h"
 
 #define ESCAPE_WAIT_NS (40 * NS_PER_MS)
 #define BLOCKED_WRITE_NS (100 * NS_PER_MS)
@@ -190,6 +191,22 @@ static void run_once(struct loop *loop)
         loop->status = EXIT_SUCCESS;
 }
 
+static void shed_in_worker(void *context)
+{
+    struct session *session = context;
+    terminal_forget();
+    board_free(&session->board);
+    model_free(&session->model);
+}
+
+static void set_shedding(struct session *session, void (*shed)(void *))
+{
+    if (session->supervisor != NULL) {
+        session->supervisor->shared.shed = shed;
+        session->supervisor->shared.shed_context = session;
+    }
+}
+
 static bool start(struct loop *loop)
 {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
@@ -222,8 +239,10 @@ int tui_run(struct session *session)
     loop->is_slow = settings_bool(&session->settings, "general.slow_link");
     loop->status = EXIT_FAILURE;
     if (start(loop)) {
+        set_shedding(session, shed_in_worker);
         for (loop->status = STATUS_RUNNING; loop->status == STATUS_RUNNING;)
             run_once(loop);
+        set_shedding(session, NULL);
         terminal_close();
     }
     const int status = loop->status;

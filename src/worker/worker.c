@@ -1,6 +1,7 @@
 #include "worker/worker.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -106,6 +107,10 @@ static void serve(int socket, void *context)
     const struct worker *worker = context;
     struct demand demand = {0};
     demand_copy(&demand, worker->shared->demand);
+    if (worker->shared->shed != NULL) {
+        worker->shared->shed(worker->shared->shed_context);
+        malloc_trim(0);
+    }
     worker_serve(socket, worker->driver, worker->instance, worker->shared->settings, &demand);
     demand_free(&demand);
 }

@@ -19,6 +19,10 @@ struct worker_shared {
     bool has_update;
     uint64_t cpu_ns;
     struct register_call call; /* the latest, with its outcome */
+    /* Optional: frees in a new worker what only the main process needs. A worker that starts late
+     * would otherwise keep the old copy of each page that the main process goes on to change. */
+    void (*shed)(void *context);
+    void *shed_context;
 };
 
 enum sample_ask {

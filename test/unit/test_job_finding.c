@@ -195,6 +195,24 @@ static void a_process_s_pages_are_read_on_demand_and_seldom(void **state)
     tree_missing(tree, "job_process", "12", "local_pct");
 }
 
+static void with_one_node_pages_are_read_again_only_after_a_change(void **state)
+{
+    (void)state;
+    const struct tree *tree = two_sockets("job.id=77 job.pages_every=1");
+    add_unified_job(tree, JOB);
+    tree_put(tree, "0", "sys/devices/system/node/online");
+    tree_put(tree, "11 (a) S 1 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 5 9999 25 0", "proc/11/stat");
+    tree_put(tree, "400000 default anon=1 N0=1 kernelpagesize_kB=4", "proc/11/numa_maps");
+    rig_show(tree->rig, "job_process");
+    rig_tick(tree->rig, 2);
+    tree_put(tree, "400000 default anon=2 N0=2 kernelpagesize_kB=4", "proc/11/numa_maps");
+    rig_tick(tree->rig, 3);
+    assert_string_equal(tree_text(tree, "job_process", "11", "pages"), "4.00 KiB on node 0");
+    tree_put(tree, "11 (a) S 1 1 1 0 -1 0 1 0 0 0 0 0 0 0 20 0 1 0 5 9999 25 0", "proc/11/stat");
+    rig_tick(tree->rig, 3);
+    assert_string_equal(tree_text(tree, "job_process", "11", "pages"), "8.00 KiB on node 0");
+}
+
 static void list_pids(const struct tree *tree, int count)
 {
     struct buffer pids = {0};
@@ -312,6 +330,7 @@ int main(void)
         tree_test(a_job_may_start_late_and_end_early),
         tree_test(outside_a_job_there_is_none_and_a_bad_id_is_refused),
         tree_test(a_process_s_pages_are_read_on_demand_and_seldom),
+        tree_test(with_one_node_pages_are_read_again_only_after_a_change),
         tree_test(past_the_limit_no_process_is_listed_or_counted),
         tree_test(a_container_s_cgroups_are_followed_down_to_the_limit),
         tree_test(long_lists_are_whole_or_end_in_an_ellipsis),

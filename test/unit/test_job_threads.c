@@ -47,11 +47,28 @@ static void another_sleep_is_seen_at_once(void **state)
     assert_int_equal(entity_word(becomes(tree, 503, 'R', "0", 0), "state").bits, 'R');
 }
 
+static void after_a_habit_of_dozing_it_is_seen_within_two_looks(void **state)
+{
+    (void)state;
+    const struct tree *tree = start();
+    unsigned run_ms = 500;
+    for (unsigned dozes = 4; dozes <= 5; dozes++) {
+        becomes(tree, run_ms += 10, 'S', "do_sys_poll", 0);
+        for (unsigned i = 0; i < dozes; i++)
+            becomes(tree, ++run_ms, 'S', "do_sys_poll", 0);
+        becomes(tree, ++run_ms, 'D', "folio_wait_bit_common", 0);
+        /* It is stuck there, and runs no more. */
+        const struct entity *thread = becomes(tree, run_ms, 'D', "folio_wait_bit_common", 0);
+        assert_int_equal(entity_word(thread, "state").bits, 'D');
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         tree_test(its_stat_waits_until_it_has_run_for_a_clock_tick),
         tree_test(another_sleep_is_seen_at_once),
+        tree_test(after_a_habit_of_dozing_it_is_seen_within_two_looks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

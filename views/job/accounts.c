@@ -125,6 +125,22 @@ static struct process_account *owner_of(const struct ledger *ledger, const struc
     return map_get(&ledger->processes_by_key, key);
 }
 
+static void describe_thread(struct thread_account *thread, const struct entity *entity)
+{
+    const char *name = entity_text(entity, "name");
+    const char *function = entity_text(entity, "sleeps_in");
+    thread->serial = entity->serial;
+    thread->revision = entity->revision;
+    thread->state = (char)(entity_word(entity, "state").bits & 0x7f);
+    thread->last_cpu = (uint32_t)entity_word(entity, "last_cpu").bits;
+    text_copy(thread->name, sizeof thread->name, name != NULL ? name : "");
+    keep_text(&thread->cpus, entity_text(entity, "cpus"));
+    if (thread->state != 'R') {
+        text_copy(thread->sleeps_in, sizeof thread->sleeps_in, function != NULL ? function : "");
+        thread->sleep = sleep_kind_of(thread->state, function);
+    }
+}
+
 static void follow_thread(struct ledger *ledger, struct process_account *process,
                           const struct entity *entity, uint64_t visit)
 {
@@ -145,20 +161,12 @@ static void follow_thread(struct ledger *ledger, struct process_account *process
         process->threads = thread;
         map_put(&ledger->threads_by_key, thread->key, thread);
     }
-    const char *name = entity_text(entity, "name");
-    const char *function = entity_text(entity, "sleeps_in");
     thread->visit = visit;
     thread->may_yield =
         (process->has_mpi && process->mpi_yields) ||
         (process->has_openmp && process->thread_count.value > ledger->cpu_count + 2);
-    thread->state = (char)(entity_word(entity, "state").bits & 0x7f);
-    thread->last_cpu = (uint32_t)entity_word(entity, "last_cpu").bits;
-    text_copy(thread->name, sizeof thread->name, name != NULL ? name : "");
-    keep_text(&thread->cpus, entity_text(entity, "cpus"));
-    if (thread->state != 'R') {
-        text_copy(thread->sleeps_in, sizeof thread->sleeps_in, function != NULL ? function : "");
-        thread->sleep = sleep_kind_of(thread->state, function);
-    }
+    if (thread->serial != entity->serial || thread->revision != entity->revision)
+        describe_thread(thread, entity);
 }
 
 /* Returns how many live on. */

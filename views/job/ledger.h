@@ -83,7 +83,9 @@ struct thread_account {
     char key[ACCOUNT_KEY_SIZE];
     struct thread_account *next; /* of its process */
     uint64_t started;
-    uint64_t visit; /* at which it was last seen */
+    uint64_t visit;  /* at which it was last seen */
+    uint64_t serial; /* these two are its entity's, when that was last read */
+    uint32_t revision;
     char name[ACCOUNT_NAME_SIZE];
     char *cpus; /* NULL when unknown */
     char sleeps_in[ACCOUNT_NAME_SIZE];
