@@ -65,9 +65,6 @@ $(SHIMS): $(BUILD)/%.so: %.c | $(DEPS)
 # FILES='a.c b.c' narrows `format` and `tidy`.
 FILES ?= $(shell find src backends views test plugin -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(FILES)))
-# The analyzer's steps for each function. The few that use them all up take nearly all of the time,
-# and reach no more of their code with clang's own 225000.
-TIDY_NODES ?= 25000
 
 format:
 	@clang-format -i $(FILES)
@@ -78,8 +75,7 @@ $(BUILD)/tidy/test/jobs/%.ok: TIDY_FLAGS += -fopenmp \
     $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc.mpich -compile_info 2>/dev/null)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(FILES)) | $(BUILD)/generated/themes.inc
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS) -fno-caret-diagnostics \
-	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 lint: tidy
