@@ -348,14 +348,14 @@ void settings_cycle(struct settings *settings, const char *name)
 
 void settings_copy(struct settings *to, const struct settings *from)
 {
-    const uint64_t version = to->version;
-    settings_free(to);
-    settings_declare(to, NULL);
+    struct settings copy = {.version = to->version + 1};
+    settings_declare(&copy, NULL);
     for (size_t i = 0; i < from->declaration_count; i++)
-        add_declaration(to, from->declarations[i], from->fallback_numbers[i]);
+        add_declaration(&copy, from->declarations[i], from->fallback_numbers[i]);
     for (size_t i = 0; i < from->count; i++)
-        store(to, from->values[i].declaration, from->values[i].name, from->values[i].text);
-    to->version += version + 1;
+        store(&copy, from->values[i].declaration, from->values[i].name, from->values[i].text);
+    settings_free(to);
+    *to = copy;
 }
 
 void settings_free(struct settings *settings)
