@@ -77,10 +77,14 @@ void chart_sparkline(const struct canvas *canvas, int x, int y, int width, enum 
     const bool is_noise = (double)count > noise_steps && range <= noise_share * scale &&
                           range <= noise_steps * spread.mean_step;
     const double span = is_noise ? HUGE_VAL : fmax(range, telling_share * scale);
-    for (size_t age = 0; age < count; age++) {
+    /* A value on the border of two levels would flicker between them. */
+    const double ripple = fmin(noise_steps / 2 * spread.mean_step, span / SPARKLINE_LEVELS / 2);
+    double held = (double)NAN;
+    for (size_t age = count; age-- > 0;) {
         const double value = history_at(history, age);
+        held = fabs(value - held) <= ripple ? held : value;
         if (!isnan(value))
             canvas_put(canvas, x + width - 1 - (int)age, y, value != 0 ? role : ROLE_DIM,
-                       LOWEST_BLOCK + step_of((value - spread.least) / span, SPARKLINE_LEVELS));
+                       LOWEST_BLOCK + step_of((held - spread.least) / span, SPARKLINE_LEVELS));
     }
 }

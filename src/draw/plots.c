@@ -16,7 +16,8 @@ enum {
     FEW_LINES = 3,         /* such a plot has no dot to spare for the place of its labels */
     LEAST_NOISE_DOTS = 20, /* on a lower plot, one dot is too much to call noise */
     EXACT_LABEL_LINES = 7, /* up to here, a label that is half a line off would mislead */
-    SPAN_STEP = 30         /* samples */
+    DASH_CELLS = 6,
+    SPAN_STEP = 30 /* samples */
 };
 
 /* The inside of the axes. */
@@ -28,6 +29,8 @@ struct plot {
     size_t span;    /* of a chart over time: the age of the sample at the left edge */
     size_t per_dot; /* samples, once there are as many as dots; else 0 */
     size_t lead;    /* the samples that its newest cell still has room for */
+    const struct chart_line *lines;
+    size_t line_count;
 };
 
 struct range {
@@ -54,12 +57,22 @@ static bool is_braille(const struct glyph *glyph)
     return (glyph->character & ~0xFFU) == BRAILLE;
 }
 
-/* A cell has one colour, so it never keeps the dots of a line of another. */
-static void set_dot(const struct canvas *area, int x, int y, enum role role)
+/* Lines that run through the same cells take turns, in dashes. The first has every other one. */
+static bool has_turn(const struct plot *plot, int x, uint32_t role)
 {
+    const size_t dash = (size_t)(plot->area.width - 1 - x) / DASH_CELLS;
+    return plot->line_count > 1 && dash % 2 == 1 &&
+           plot->lines[1 + dash / 2 % (plot->line_count - 1)].role == role;
+}
+
+/* A cell has one colour, so it never keeps the dots of a line of another. */
+static void set_dot(const struct plot *plot, int x, int y, enum role role)
+{
+    const struct canvas *area = &plot->area;
     static const uint32_t dots[4][2] = {{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
     const struct glyph *glyph = x >= 0 && y >= 0 ? canvas_at(area, x / 2, y / 4) : NULL;
-    if (glyph == NULL)
+    if (glyph == NULL ||
+        (is_braille(glyph) && glyph->role != role && has_turn(plot, x / 2, glyph->role)))
         return;
     const uint32_t before = is_braille(glyph) && glyph->role == role ? glyph->character : BRAILLE;
     canvas_put(area, x / 2, y / 4, role, before | dots[y % 4][x % 2]);
@@ -167,12 +180,11 @@ static int sample_x(const struct plot *plot, size_t age)
     return dots_across(plot->area.width) - (int)((age + plot->lead) / plot->per_dot);
 }
 
-static void draw_segment(const struct canvas *area, int x, int y, int to_x, int to_y,
-                         enum role role)
+static void draw_segment(const struct plot *plot, int x, int y, int to_x, int to_y, enum role role)
 {
     const int steps = larger(abs(to_x - x), abs(to_y - y));
     for (int i = 1; i < steps; i++)
-        set_dot(area, (2 * (x * (steps - i) + to_x * i) + steps) / (2 * steps),
+        set_dot(plot, (2 * (x * (steps - i) + to_x * i) + steps) / (2 * steps),
                 (2 * (y * (steps - i) + to_y * i) + steps) / (2 * steps), role);
 }
 
@@ -197,9 +209,9 @@ static void draw_line(const struct plot *plot, const struct chart_line *line, si
         }
         if (x == last_x && y == last_y)
             continue;
-        set_dot(&plot->area, x, y, line->role);
+        set_dot(plot, x, y, line->role);
         if (y >= 0 && last_y >= 0)
-            draw_segment(&plot->area, x, y, last_x, last_y, line->role);
+            draw_segment(plot, x, y, last_x, last_y, line->role);
         last_x = x;
         last_y = y;
     }
@@ -348,6 +360,8 @@ void chart_over_time(const struct canvas *canvas, const struct time_chart *chart
         return;
     const bool is_slim = chart->unit == UNIT_PERCENT && chart->span == 0;
     struct plot plot = {.has_bottom = !chart->is_stacked,
+                        .lines = chart->lines,
+                        .line_count = chart->line_count,
                         .left = is_slim ? PERCENT_AXIS_WIDTH : AXIS_WIDTH};
     fit_time(&plot, chart, canvas->width - plot.left);
     plot.up = axis_for(range_of(chart, plot.span), chart->unit);
@@ -377,7 +391,7 @@ static void draw_cloud(const struct plot *plot, struct axis across, const struct
         if (only_latest)
             draw_marker(&plot->area, dot / 2, dot_y(plot, y) / 4, cloud->role);
         else
-            set_dot(&plot->area, dot, dot_y(plot, y), cloud->role);
+            set_dot(plot, dot, dot_y(plot, y), cloud->role);
     }
 }
 

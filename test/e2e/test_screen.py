@@ -221,6 +221,29 @@ class Terminals(unittest.TestCase):
             screen.wait_until(lambda: screen.screen.buffer[y][119].bg == "cyan")
             self.assertNotEqual(screen.screen.buffer[y][119].data, " ")
 
+    def test_many_small_changes_leave_what_a_whole_frame_would(self):
+        def picture():
+            return [[(cell.data, cell.bg, cell.reverse, cell.underscore)
+                     + ((cell.fg, cell.bold) if cell.data != " " else ())
+                     for cell in map(screen.screen.buffer[y].__getitem__, range(120))]
+                    for y in range(1, 36)]
+        for term, theme in ("xterm-256color", "default"), ("screen", "light"), ("xterm", "mono"):
+            with self.subTest(term), Terminal(
+                    "--demo", "-d", "0.1", "--set", "demo.phase_length=0.3", "--set",
+                    f"general.theme={theme}", size=(120, 36), env={"TERM": term}) as screen:
+                for key, title in ("2", "CHA"), ("9", "Job"), ("3", "Aries"), ("1", "Overview"):
+                    screen.wait_for("q quit")
+                    screen.send(key)
+                    screen.wait_for(rf"\[{key} {title}\]")
+                screen.wait_for("SIMULATED: slow storage")
+                screen.send("p")
+                screen.wait_for("PAUSED")
+                screen.wait_for("q quit")
+                pieced, sent = picture(), len(screen.raw)
+                screen.send("\x0c")
+                screen.wait_until(lambda: len(screen.raw) > sent + 2000 and picture() == pieced,
+                                  "the same picture")
+
     def test_a_users_theme(self):
         home = harness.scratch()
         (home / "hwtop/themes").mkdir(parents=True)

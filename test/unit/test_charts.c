@@ -162,6 +162,27 @@ static void lines_and_limits_keep_their_own_colours_and_shapes(void **state)
     history_free(&near);
 }
 
+static void lines_in_the_same_cells_all_show(void **state)
+{
+    struct history history = history_of(10, 10, 30);
+    const struct chart_line lines[] = {{&history, "a", ROLE_SERIES_0},
+                                       {&history, "b", ROLE_SERIES_1},
+                                       {&history, "c", ROLE_SERIES_2}};
+    struct canvas canvas = canvas_new(60, CHART_MIN_HEIGHT);
+    int cells[ROLE_COUNT] = {0};
+    (void)state;
+    chart_over_time(&canvas,
+                    &(struct time_chart){.lines = lines, .line_count = 3, .unit = UNIT_WATTS});
+    for (int i = 0; i < canvas.width * canvas.height; i++)
+        cells[canvas.glyphs[i].role] += canvas.glyphs[i].character >> 8 == 0x28;
+    /* Of eight dashes of six cells, the first line has four and the others two each. */
+    assert_in_range(cells[ROLE_SERIES_0], 20, 25);
+    assert_in_range(cells[ROLE_SERIES_1], 10, 12);
+    assert_in_range(cells[ROLE_SERIES_2], 10, 12);
+    canvas_free(&canvas);
+    history_free(&history);
+}
+
 static void the_check_of_meaning_sees_what_colour_alone_says(void **state)
 {
     static const struct {
@@ -193,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_rise_shows_on_the_lowest_graph),
         cmocka_unit_test(a_full_graph_keeps_its_peak_and_seldom_scrolls),
         cmocka_unit_test(lines_and_limits_keep_their_own_colours_and_shapes),
+        cmocka_unit_test(lines_in_the_same_cells_all_show),
         cmocka_unit_test(the_check_of_meaning_sees_what_colour_alone_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
