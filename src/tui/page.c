@@ -241,6 +241,17 @@ static int main_height(const struct ui *ui, int width, int most)
     return smaller(ruler.line, most);
 }
 
+/* The lines that the panes below the main table would leave empty. None stands beside another. */
+static int lines_unused_below(struct ui *ui, int width, int room, int gap)
+{
+    const struct pane *panes = ui_page(ui)->panes;
+    for (size_t i = 0; i < PAGE_MAX_PANES; i++) {
+        const int height = panes[i].below ? pane_height(ui, &panes[i], width, room - gap) : 0;
+        room -= height > 0 ? height + gap : 0;
+    }
+    return larger(room, 0);
+}
+
 void draw_page(struct ui *ui, const struct canvas *canvas, int top)
 {
     const struct page *page = ui_page(ui);
@@ -255,10 +266,14 @@ void draw_page(struct ui *ui, const struct canvas *canvas, int top)
     }
     const int gap = canvas->height >= ROOMY_HEIGHT || has_below;
     const int third = larger(canvas->height / 3, MIN_TABLE_LINES);
-    const int reserved = main_height(ui, canvas->width, third);
+    int reserved = main_height(ui, canvas->width, third);
 
     struct canvas window = canvas_window(canvas, 0, 0, canvas->width, canvas->height - reserved);
     int y = draw_panes(ui, &window, false, gap);
+    if (has_below && reserved == third) {
+        const int spare = lines_unused_below(ui, canvas->width, canvas->height - y - third, gap);
+        reserved = main_height(ui, canvas->width, third + spare);
+    }
     window = canvas_window(canvas, 0, y, canvas->width, has_below ? reserved : canvas->height);
     draw_main(ui, &window, top + y);
     y += window.height + gap;

@@ -55,6 +55,15 @@ static void the_awaited_ranks_gpu_is_in_the_same_finding(void **state)
     rig_free(rig);
 }
 
+static void ranks_get_the_lines_that_are_too_few_for_a_graph(void **state)
+{
+    struct rig *rig = played("huge", "demo.phase=streaming", 3);
+    (void)state;
+    for (int height = 20; height <= 30; height++)
+        assert_lacks(rig_screen(rig, 80, height, "9"), "\n\nSpace watch");
+    rig_free(rig);
+}
+
 /* Rank 3 is on socket 1, with the fourth GPU. */
 static const char *blamed_for(const char *node, const struct rule *rule, const char *subject)
 {
@@ -168,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_node_has_a_slow_rank_and_slow_storage),
         cmocka_unit_test(the_awaited_ranks_gpu_is_in_the_same_finding),
+        cmocka_unit_test(ranks_get_the_lines_that_are_too_few_for_a_graph),
         cmocka_unit_test(so_are_its_socket_link_and_port_but_not_anothers),
         cmocka_unit_test(a_finding_follows_its_phase_in_and_out),
         cmocka_unit_test(the_page_keeps_a_trouble_that_has_passed),
