@@ -57,9 +57,9 @@ static void the_awaited_ranks_gpu_is_in_the_same_finding(void **state)
 
 static void ranks_get_the_lines_that_are_too_few_for_a_graph(void **state)
 {
-    struct rig *rig = played("huge", "demo.phase=streaming", 3);
+    struct rig *rig = played("huge", "demo.phase=imbalance", 5);
     (void)state;
-    for (int height = 20; height <= 30; height++)
+    for (int height = 14; height <= 24; height++)
         assert_lacks(rig_screen(rig, 80, height, "9"), "\n\nSpace watch");
     rig_free(rig);
 }
