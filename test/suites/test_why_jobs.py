@@ -21,6 +21,11 @@ def on_disk(name):
     return folder() / name
 
 
+def repeated(script):
+    """A fast machine would finish a fixed amount of work before it could be judged."""
+    return "bash", "-ec", f"while ((SECONDS <= {SECONDS})); do {script}; done"
+
+
 class Slow(unittest.TestCase):
     def first(self, verdict, rule, severity="warning"):
         verdict.is_uneven = rule == "rank_imbalance"
@@ -224,7 +229,7 @@ class Healthy(unittest.TestCase):
         self.assertGreater(verdict.budget["runtime"], 1)
 
     def test_xz(self):
-        self.spared("sh", "-c", f"head -c 24M /dev/urandom | {need('xz')} -1 -T2 >/dev/null")
+        self.spared(*repeated(f"head -c 24M /dev/urandom | {need('xz')} -1 -T2 >/dev/null"))
 
     def test_fio_from_the_cache(self):
         self.spared(need("fio"), "--name=cached", "--rw=randread", "--size=16m", "--numjobs=2",
@@ -239,8 +244,8 @@ class Healthy(unittest.TestCase):
         sources = folder() / "sources"
         subprocess.run(["cp", "-r", harness.ROOT / "src", sources], check=True)
         subprocess.run(["chmod", "-R", "a+rX", sources], check=True)
-        self.spared("sh", "-c", "ls sources/[bm]*/*.c sources/table/*.c | xargs -P2 -n1 gcc -O2 "
-                    "-D_GNU_SOURCE -Isources -c -o /dev/null")
+        self.spared(*repeated("ls sources/[bm]*/*.c sources/table/*.c | xargs -P2 -n1 gcc -O2 "
+                              "-D_GNU_SOURCE -Isources -c -o /dev/null"))
 
 
 class Refused(unittest.TestCase):
