@@ -53,21 +53,3 @@ const char *lines_cut(struct buffer *text, const char *from)
     buffer_resize(text, (size_t)(from - text->data) + strcspn(from, "\n"));
     return from;
 }
-
-bool lines_take_number(const char **text, uint64_t *value)
-{
-    const char *at = *text;
-    while (*at == ' ' || *at == '\t')
-        at++;
-    if (*at < '0' || *at > '9')
-        return false;
-    uint64_t number = 0;
-    for (unsigned digit; (digit = (unsigned)(*at - '0')) <= 9; at++) {
-        if (number >= UINT64_MAX / 10 && number > (UINT64_MAX - digit) / 10)
-            return false;
-        number = number * 10 + digit;
-    }
-    *value = number;
-    *text = at;
-    return true;
-}

@@ -64,11 +64,6 @@ bool text_append(char *out, size_t size, const char *format, ...)
     return whole;
 }
 
-bool text_equal(const char *a, const char *b)
-{
-    return a == b || (a != NULL && b != NULL && a[0] == b[0] && strcmp(a, b) == 0);
-}
-
 bool text_equal_nocase(const char *a, const char *b)
 {
     while (*a != '\0' && fold(*a) == fold(*b)) {

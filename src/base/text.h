@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -17,7 +18,12 @@ bool text_append(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3,
 /* For where printf is too slow. It needs room for 20 digits, adds no NUL, and returns the end. */
 char *text_put_number(char *out, uint64_t number);
 
-bool text_equal(const char *a, const char *b);
+/* Inline, since most calls search a list and end at the first letter. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a == b || (a != NULL && b != NULL && a[0] == b[0] && strcmp(a, b) == 0);
+}
+
 bool text_equal_nocase(const char *a, const char *b);
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows `prefix`, or NULL when `text` does not start with it. */

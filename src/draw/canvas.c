@@ -25,13 +25,6 @@ void canvas_free(struct canvas *canvas)
     *canvas = (struct canvas){0};
 }
 
-struct glyph *canvas_at(const struct canvas *canvas, int x, int y)
-{
-    if (x < 0 || y < 0 || x >= canvas->width || y >= canvas->height)
-        return NULL;
-    return &canvas->glyphs[y * canvas->stride + x];
-}
-
 struct canvas canvas_window(const struct canvas *canvas, int x, int y, int width, int height)
 {
     struct glyph *corner = canvas_at(canvas, x, y);
@@ -52,13 +45,6 @@ void canvas_clear(const struct canvas *canvas)
         for (int x = 0; x < canvas->width; x++)
             line[x] = (struct glyph){.character = ' '};
     }
-}
-
-void canvas_put(const struct canvas *canvas, int x, int y, enum role role, uint32_t character)
-{
-    struct glyph *glyph = canvas_at(canvas, x, y);
-    if (glyph != NULL)
-        *glyph = (struct glyph){.character = character & 0xFFFFFF, .role = role & 0xFF};
 }
 
 void canvas_fill(const struct canvas *canvas, int x, int y, int width, enum role role,

@@ -57,12 +57,25 @@ void canvas_free(struct canvas *canvas);
 struct canvas canvas_window(const struct canvas *canvas, int x, int y, int width, int height);
 
 void canvas_clear(const struct canvas *canvas);
-void canvas_put(const struct canvas *canvas, int x, int y, enum role role, uint32_t character);
 void canvas_fill(const struct canvas *canvas, int x, int y, int width, enum role role,
                  uint32_t character);
 void canvas_restyle(const struct canvas *canvas, int x, int y, int width, enum role role);
+
 /* NULL outside the window. */
-struct glyph *canvas_at(const struct canvas *canvas, int x, int y);
+static inline struct glyph *canvas_at(const struct canvas *canvas, int x, int y)
+{
+    if (x < 0 || y < 0 || x >= canvas->width || y >= canvas->height)
+        return NULL;
+    return &canvas->glyphs[y * canvas->stride + x];
+}
+
+static inline void canvas_put(const struct canvas *canvas, int x, int y, enum role role,
+                              uint32_t character)
+{
+    struct glyph *glyph = canvas_at(canvas, x, y);
+    if (glyph != NULL)
+        *glyph = (struct glyph){.character = character & 0xFFFFFF, .role = role & 0xFF};
+}
 
 /* These return the column after the text. Any text is safe: controls are drawn as `?`. */
 int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *text);

@@ -212,10 +212,17 @@ const char *model_why_empty(const struct model *model, const char *backend)
     return best != NULL ? best->reason : NULL;
 }
 
+/* A tick asks thousands of times, and most sources have no type that even starts alike. */
+static inline const struct entity_list *list_in(const struct source *source, const char *type)
+{
+    const struct sample *sample = &source->sample;
+    return (sample->initials & initial_of(type)) != 0 ? sample_find_list(sample, type) : NULL;
+}
+
 const struct entity *model_find(const struct model *model, const char *type, const char *key)
 {
     for (size_t i = 0; i < model->source_count; i++) {
-        const struct entity_list *list = sample_find_list(&model->sources[i]->sample, type);
+        const struct entity_list *list = list_in(model->sources[i], type);
         const struct entity *entity = list != NULL ? map_get(&list->by_key, key) : NULL;
         if (entity != NULL)
             return entity;
@@ -226,7 +233,7 @@ const struct entity *model_find(const struct model *model, const char *type, con
 static const struct entity *first_from(const struct model *model, size_t source, const char *type)
 {
     for (; source < model->source_count; source++) {
-        const struct entity_list *list = sample_find_list(&model->sources[source]->sample, type);
+        const struct entity_list *list = list_in(model->sources[source], type);
         if (list != NULL && list->count > 0)
             return list->entities[0];
     }

@@ -62,6 +62,7 @@ void sample_clear(struct sample *sample)
         free(list);
     }
     sample->list_count = 0;
+    sample->initials = 0;
 }
 
 static struct entity_list *find_list(const struct sample *sample, const char *type_name)
@@ -100,6 +101,7 @@ struct entity_list *sample_list(struct sample *sample, const struct entity_type 
         map_put(&list->metric_by_key, type->metrics[i].key, &list->places[i]);
     }
     sample->lists[sample->list_count++] = list;
+    sample->initials |= initial_of(type->name);
     return list;
 }
 

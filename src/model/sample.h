@@ -111,6 +111,7 @@ typedef void sample_event_fn(void *context, enum severity severity, const char *
 struct sample {
     struct entity_list *lists[SAMPLE_MAX_TYPES];
     size_t list_count;
+    uint64_t initials; /* of its types' names, as a set of bits */
     uint64_t read_ns;
     uint64_t next_serial;
     const struct source *source; /* NULL in a worker */
@@ -140,6 +141,11 @@ void sample_sweep(struct sample *sample, const struct entity_type *type);
 void sample_remove(struct entity *entity);
 struct entity_list *sample_list(struct sample *sample, const struct entity_type *type) NEVER_NULL;
 const struct entity_list *sample_find_list(const struct sample *sample, const char *type_name);
+
+static inline uint64_t initial_of(const char *type_name)
+{
+    return UINT64_C(1) << (type_name[0] & 63);
+}
 
 /* A line for the event log. `subject` is a row's id, or empty. */
 void sample_event(struct sample *sample, enum severity severity, const char *subject,

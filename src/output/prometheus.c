@@ -72,8 +72,8 @@ static void add_label(struct buffer *out, const char *name, const char *value)
     const char last = out->data[out->length - 1];
     /* Prometheus has a `job` label of its own. */
     buffer_printf(out, "%s%s=\"", last == '{' ? "" : ",",
-                  text_equal(name, "job") ? "job_id" : name);
-    if (text_equal(name, "id"))
+                  strcmp(name, "job") == 0 ? "job_id" : name);
+    if (strcmp(name, "id") == 0)
         add_id(out, value);
     else
         text_add_escaped(out, value, "\"\\", '\\');

@@ -147,12 +147,12 @@ static void draw_body(struct ui *ui, const struct canvas *canvas, int top)
 }
 
 /* Its priority in the footer, or -1 where it has no place there now. */
-static int footer_priority(const struct ui *ui, const struct binding *binding)
+static int footer_priority(const struct ui *ui, const struct row *row,
+                           const struct binding *binding)
 {
     enum {
         VIEW_ACTION = 2
     };
-    const struct row *row = cursor_row(ui_cursor(ui));
     if (binding->action->label == NULL || binding->key_count == 0)
         return -1;
     if (binding->core == NULL)
@@ -177,11 +177,12 @@ static void draw_keys(struct ui *ui, const struct canvas *canvas, int y)
         LAST_PRIORITY = 9
     };
     const struct keymap *keymap = &ui->keymap;
+    const struct row *row = cursor_row(ui_cursor(ui));
     int priorities[MAX_BINDINGS];
     char keys[MAX_BINDINGS][16];
     bool is_shown[MAX_BINDINGS] = {false};
     for (size_t i = 0; i < keymap->count; i++)
-        priorities[i] = footer_priority(ui, &keymap->bindings[i]);
+        priorities[i] = footer_priority(ui, row, &keymap->bindings[i]);
     int room = canvas->width + 2;
     for (int priority = 0; priority <= LAST_PRIORITY; priority++) {
         for (size_t i = 0; i < keymap->count; i++) {
