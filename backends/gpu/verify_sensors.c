@@ -51,7 +51,7 @@ static void compare(struct check *check, const struct metrics *table, const stru
     check->verdict = verdict_of(is_near && check->verdict != VERDICT_FAIL);
 }
 
-static void read_both(int socket, void *context)
+static void read_both(struct channel channel, void *context)
 {
     const char *address = context;
     struct buffer bytes = {0};
@@ -67,7 +67,7 @@ static void read_both(int socket, void *context)
     else if (sysfs_list(&hwmons, DEVICE "/hwmon", address) == 0 && hwmons.count > 0)
         for (size_t i = 0; i < COUNT_OF(sensors); i++)
             compare(&check, &table, &sensors[i], address, hwmons.names[0]);
-    file_write_all(socket, &check, sizeof check);
+    file_write_all(channel.answers, &check, sizeof check);
     listing_free(&hwmons);
     buffer_free(&bytes);
 }
@@ -79,9 +79,9 @@ static bool read_apart(struct check *check, char *address, double patience_s)
     struct error error;
     if (!child_start(&child, "sensors", read_both, address, &error))
         return false;
-    struct pollfd answer = {.fd = child.socket, .events = POLLIN};
+    struct pollfd answer = {.fd = child.channel.answers, .events = POLLIN};
     const bool has_answer = poll(&answer, 1, (int)fmin(patience_s * 1e3, 1e6)) > 0 &&
-                            read(child.socket, check, sizeof *check) == sizeof *check;
+                            read(answer.fd, check, sizeof *check) == sizeof *check;
     child_kill(&child);
     child_await(&child, clock_monotonic_ns() + NS_PER_S);
     child_close(&child);

@@ -55,3 +55,9 @@ uint64_t clock_cpu_ns(void)
 {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
+
+uint64_t clock_child_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return pid > 0 && clock_getcpuclockid(pid, &clock) == 0 ? read_clock(clock) : 0;
+}

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
@@ -11,7 +12,8 @@
 /* This machine's clocks, for pacing. Backends read the time through the seam instead. */
 uint64_t clock_monotonic_ns(void);
 uint64_t clock_wall_ns(void);
-uint64_t clock_cpu_ns(void); /* this process has used so far */
+uint64_t clock_cpu_ns(void);            /* this process has used so far */
+uint64_t clock_child_cpu_ns(pid_t pid); /* until it is reaped */
 
 double ns_to_seconds(uint64_t ns);
 uint64_t seconds_to_ns(double seconds);

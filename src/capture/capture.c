@@ -95,14 +95,14 @@ static void send_outcome(struct driver_run *run, enum source_state state,
     buffer_free(&line);
 }
 
-static void run_source(int socket, void *context)
+static void run_source(struct channel channel, void *context)
 {
     struct take *take = context;
     struct sample_encoder *encoder = sample_encoder_new();
     struct buffer line = {0};
     static const struct capture_policy nothing = {.saves_only_samples = true};
     const struct capture_policy *policy = take->run.driver->capture;
-    capture_tap_start(socket, take->salt, policy != NULL ? policy : &nothing);
+    capture_tap_start(channel.answers, take->salt, policy != NULL ? policy : &nothing);
     enum source_state state = SOURCE_OK;
     for (uint64_t tick = 0; tick < TICKS && state == SOURCE_OK; tick++) {
         if (os->set_time != NULL)
@@ -134,7 +134,7 @@ static void add_take(void *context, struct source *source, const struct driver *
                 .context = {&run->settings, &run->demand, instance, &source->sample}},
         .salt = run->salt,
         .saves_calls = driver->capture != NULL && !driver->capture->saves_only_samples,
-        .child = {.socket = -1, .output = -1},
+        .child = NO_CHILD,
     };
     text_copy(take->name, sizeof take->name, driver->name);
     if (instance != NULL)
@@ -166,7 +166,7 @@ static void gather(struct take *takes, size_t count, uint64_t deadline_ns)
     for (bool is_any_running = true; is_any_running && clock_monotonic_ns() < deadline_ns;) {
         struct pollfd fds[2 * MODEL_MAX_SOURCES];
         for (size_t i = 0; i < count; i++) {
-            fds[2 * i] = (struct pollfd){.fd = takes[i].child.socket, .events = POLLIN};
+            fds[2 * i] = (struct pollfd){.fd = takes[i].child.channel.answers, .events = POLLIN};
             fds[2 * i + 1] = (struct pollfd){.fd = takes[i].child.output, .events = POLLIN};
         }
         poll(fds, 2 * count, 100);
@@ -175,10 +175,10 @@ static void gather(struct take *takes, size_t count, uint64_t deadline_ns)
             if (fds[2 * i + 1].revents != 0)
                 drain(&takes[i].child.output, NULL);
             if (fds[2 * i].revents != 0)
-                drain(&takes[i].child.socket, &takes[i].lines);
+                drain(&takes[i].child.channel.answers, &takes[i].lines);
             if (takes[i].lines.length > MAX_SOURCE_BYTES)
                 cut_short(&takes[i], "sent too much");
-            is_any_running |= takes[i].child.socket >= 0;
+            is_any_running |= takes[i].child.channel.answers >= 0;
         }
     }
 }
@@ -223,7 +223,7 @@ static size_t save_lines(struct capture *capture, const struct take *take)
 
 static void finish(struct capture *capture, struct take *take)
 {
-    if (take->child.socket >= 0)
+    if (take->child.channel.answers >= 0)
         cut_short(take, "hung");
     /* One that is stuck in the kernel is left behind. */
     if (!child_await(&take->child, clock_monotonic_ns() + NS_PER_S))

@@ -17,14 +17,14 @@ struct inquiry {
     const struct settings *settings;
 };
 
-static void inquire(int socket, void *context)
+static void inquire(struct channel channel, void *context)
 {
     const struct inquiry *inquiry = context;
     struct error error = {""};
     for (const struct backend *const *backend = backend_registry; *backend != NULL; backend++) {
         for (size_t i = 0; (*backend)->check_events != NULL && i < inquiry->lists->count; i++) {
             if (!(*backend)->check_events(inquiry->settings, inquiry->lists->items[i], &error)) {
-                file_write_all(socket, &error, sizeof error);
+                file_write_all(channel.answers, &error, sizeof error);
                 return;
             }
         }
@@ -39,9 +39,9 @@ bool chosen_events_check(const struct options *options, const struct settings *s
     struct child child;
     if (options->events.count == 0 || !child_start(&child, "names", inquire, &inquiry, error))
         return true;
-    struct pollfd answer = {.fd = child.socket, .events = POLLIN};
+    struct pollfd answer = {.fd = child.channel.answers, .events = POLLIN};
     const bool is_refused = poll(&answer, 1, PATIENCE_MS) > 0 &&
-                            read(child.socket, error, sizeof *error) == (ssize_t)sizeof *error;
+                            read(answer.fd, error, sizeof *error) == (ssize_t)sizeof *error;
     child_kill(&child);
     child_await(&child, clock_monotonic_ns() + NS_PER_S);
     child_close(&child);

@@ -207,13 +207,13 @@ static void offer_to_be_killed(void)
 }
 
 /* A process for each CPU. When one ends, so does this one, and the kernel kills the rest. */
-static void run(int socket, void *context)
+static void run(struct channel channel, void *context)
 {
     const struct exercise *exercise = context;
     const pid_t parent = getpid();
     _Atomic uint64_t *hot_line =
         mmap(NULL, sizeof *hot_line, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    (void)socket;
+    (void)channel;
     offer_to_be_killed();
     for (size_t cpu = 0; cpu < ID_SET_SIZE; cpu++) {
         if (!id_set_has(&exercise->cpus, cpu))

@@ -88,7 +88,7 @@ static void stay_on_this_cpu(void)
     }
 }
 
-static void run_load(int socket, void *context)
+static void run_load(struct channel channel, void *context)
 {
     struct load_dials *dials = context;
     stay_on_this_cpu();
@@ -97,7 +97,7 @@ static void run_load(int socket, void *context)
     if (buffer == MAP_FAILED)
         return;
     load_fill(buffer, dials->bytes);
-    if (write(socket, "", 1) != 1)
+    if (write(channel.answers, "", 1) != 1)
         return;
     for (size_t line = 0;;) {
         const enum load_mode mode = __atomic_load_n(&dials->mode, __ATOMIC_RELAXED);
@@ -112,7 +112,7 @@ static void run_load(int socket, void *context)
 
 bool load_start(struct load *load, size_t bytes, struct error *error)
 {
-    *load = (struct load){.child = {.socket = -1, .output = -1}};
+    *load = (struct load){.child = NO_CHILD};
     void *shared =
         mmap(NULL, sizeof *load->dials, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -122,7 +122,7 @@ bool load_start(struct load *load, size_t bytes, struct error *error)
     if (!child_start(&load->child, "load", run_load, load->dials, error))
         return false;
     char ready;
-    struct pollfd answer = {.fd = load->child.socket, .events = POLLIN};
+    struct pollfd answer = {.fd = load->child.channel.answers, .events = POLLIN};
     if (poll(&answer, 1, FILL_PATIENCE_MS) <= 0 || read(answer.fd, &ready, 1) != 1)
         return fail(error, "the load could not fill %zu MiB; is memory limited here?", bytes / MIB);
     return true;

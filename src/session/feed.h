@@ -10,7 +10,7 @@
 #include "model/model.h"
 
 enum {
-    FEED_MAX_FDS = 2 * MODEL_MAX_SOURCES
+    FEED_MAX_FDS = 3 * MODEL_MAX_SOURCES
 };
 
 enum news {

@@ -118,11 +118,11 @@ static void begin_round(struct live *live, uint64_t now_ns)
 
 static void measure_cost(struct live *live, uint64_t now_ns)
 {
-    const uint64_t cpu_ns = clock_cpu_ns() + live->supervisor->shared.cpu_ns;
     const bool has_begun = live->session->model.round > 2;
     if (has_begun && live->cost_pct.missing == NULL &&
         now_ns - live->cost_since_ns < COST_WINDOW_NS)
         return;
+    const uint64_t cpu_ns = clock_cpu_ns() + supervisor_cpu_ns(live->supervisor);
     if (has_begun)
         live->cost_pct = reading_of(100.0 * (double)(cpu_ns - live->cost_cpu_ns) /
                                     (double)(now_ns - live->cost_since_ns));
@@ -144,7 +144,8 @@ static void end_round(struct live *live, uint64_t now_ns)
     model_advance(model, live->tick_wall_ns, elapsed_ns);
     board_tick(&live->session->board);
     live->supervisor->shared.has_update = false;
-    measure_cost(live, now_ns);
+    if (live->supervisor->shared.shows_early)
+        measure_cost(live, now_ns);
     schedule(live, now_ns);
 }
 

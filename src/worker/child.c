@@ -7,7 +7,6 @@
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,11 +16,18 @@
 #include "base/text.h"
 
 enum {
-    SOCKET_FD = 3,
-    HIGHEST_OWN_FD = 255
+    REQUESTS_FD = 3,
+    ANSWERS_FD,
+    FIRST_FREE_FD,
+    HIGHEST_OWN_FD = 511
 };
 
-static void become_worker(const char *name, pid_t parent, int socket, int output)
+enum {
+    READ_END,
+    WRITE_END
+};
+
+static void become_worker(const char *name, pid_t parent, struct channel channel, int output)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -32,13 +38,15 @@ static void become_worker(const char *name, pid_t parent, int socket, int output
     setsid();
 
     /* Moved up first, in case hwtop was started with one of 0 to 2 closed. */
-    socket = fcntl(socket, F_DUPFD, SOCKET_FD + 1);
-    output = fcntl(output, F_DUPFD, SOCKET_FD + 1);
+    channel.requests = fcntl(channel.requests, F_DUPFD, FIRST_FREE_FD);
+    channel.answers = fcntl(channel.answers, F_DUPFD, FIRST_FREE_FD);
+    output = fcntl(output, F_DUPFD, FIRST_FREE_FD);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    dup3(socket, SOCKET_FD, O_CLOEXEC);
-    for (int fd = SOCKET_FD + 1; fd <= HIGHEST_OWN_FD; fd++)
+    dup3(channel.requests, REQUESTS_FD, O_CLOEXEC);
+    dup3(channel.answers, ANSWERS_FD, O_CLOEXEC);
+    for (int fd = FIRST_FREE_FD; fd <= HIGHEST_OWN_FD; fd++)
         close(fd);
     __fpurge(stdout);
     setvbuf(stdout, NULL, _IONBF, 0);
@@ -52,8 +60,9 @@ static void become_worker(const char *name, pid_t parent, int socket, int output
 bool child_start(struct child *child, const char *name, child_fn *run, void *context,
                  struct error *error)
 {
-    int sockets[2] = {-1, -1};
-    int pipes[2] = {-1, -1};
+    int requests[2] = {-1, -1};
+    int answers[2] = {-1, -1};
+    int output[2] = {-1, -1};
     const pid_t parent = getpid();
     pid_t pid = -1;
     /* Until the child has its own handlers, one of hwtop's must not run in it. */
@@ -61,21 +70,28 @@ bool child_start(struct child *child, const char *name, child_fn *run, void *con
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
-        pipe2(pipes, O_CLOEXEC) == 0)
+    if (pipe2(requests, O_CLOEXEC) == 0 && pipe2(answers, O_CLOEXEC) == 0 &&
+        pipe2(output, O_CLOEXEC) == 0)
         pid = fork();
     if (pid == 0) {
-        become_worker(name, parent, sockets[1], pipes[1]);
-        run(SOCKET_FD, context);
+        become_worker(name, parent, (struct channel){requests[READ_END], answers[WRITE_END]},
+                      output[WRITE_END]);
+        run((struct channel){REQUESTS_FD, ANSWERS_FD}, context);
         _exit(0);
     }
     if (pid < 0)
         error_set(error, "cannot start a worker: %s", strerror(errno));
     sigprocmask(SIG_SETMASK, &before, NULL);
-    close(sockets[1]);
-    close(pipes[1]);
-    *child = (struct child){.pid = pid > 0 ? pid : 0, .socket = sockets[0], .output = pipes[0]};
-    fcntl(child->socket, F_SETFL, O_NONBLOCK);
+    close(answers[WRITE_END]);
+    close(output[WRITE_END]);
+    *child = (struct child){
+        .pid = pid > 0 ? pid : 0,
+        .channel = {requests[WRITE_END], answers[READ_END]},
+        .output = output[READ_END],
+        .sigpipe_guard = requests[READ_END],
+    };
+    fcntl(child->channel.requests, F_SETFL, O_NONBLOCK);
+    fcntl(child->channel.answers, F_SETFL, O_NONBLOCK);
     fcntl(child->output, F_SETFL, O_NONBLOCK);
     if (pid < 0)
         child_close(child);
@@ -113,13 +129,24 @@ void child_kill(struct child *child)
     kill(child->pid, SIGKILL);
 }
 
+static void close_once(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+void child_hang_up(struct child *child)
+{
+    close_once(&child->channel.requests);
+    close_once(&child->channel.answers);
+    close_once(&child->sigpipe_guard);
+}
+
 void child_close(struct child *child)
 {
-    if (child->socket >= 0)
-        close(child->socket);
-    if (child->output >= 0)
-        close(child->output);
-    child->socket = child->output = -1;
+    child_hang_up(child);
+    close_once(&child->output);
 }
 
 void child_describe_end(const struct child *child, char *out, size_t size)

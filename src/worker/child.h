@@ -7,14 +7,24 @@
 
 #include "base/error.h"
 
+/* Pipes, since a socket pair takes a fifth longer to wake a worker and hear from it. */
+struct channel {
+    int requests;
+    int answers;
+};
+
+/* Its descriptors are -1 when closed. The channel and the output never block. */
 struct child {
-    pid_t pid;  /* 0 once it has been reaped */
-    int socket; /* both are -1 when closed, and never block */
-    int output; /* its stdout and stderr */
+    pid_t pid; /* 0 once it has been reaped */
+    struct channel channel;
+    int output;        /* its stdout and stderr */
+    int sigpipe_guard; /* a second reader of its requests, for when it has just died */
     int status;
 };
 
-typedef void child_fn(int socket, void *context);
+#define NO_CHILD ((struct child){.channel = {-1, -1}, .output = -1, .sigpipe_guard = -1})
+
+typedef void child_fn(struct channel channel, void *context);
 
 bool child_start(struct child *child, const char *name, child_fn *run, void *context,
                  struct error *error);
@@ -22,6 +32,8 @@ bool child_start(struct child *child, const char *name, child_fn *run, void *con
 bool child_reap(struct child *child);
 bool child_await(struct child *child, uint64_t deadline_ns);
 void child_kill(struct child *child);
+/* Ends its requests and takes no more answers, which asks it to finish. */
+void child_hang_up(struct child *child);
 void child_close(struct child *child);
 /* "was killed by SIGABRT", "exited with status 3". */
 void child_describe_end(const struct child *child, char *out, size_t size);

@@ -28,7 +28,6 @@ struct message {
 };
 
 struct sample_head {
-    uint64_t cpu_ns; /* the worker's own, so far */
     uint32_t state;
     struct error why;
 };

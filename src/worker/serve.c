@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "codec/codec.h"
@@ -47,8 +45,7 @@ static void set_time(uint64_t elapsed_ns)
 
 static bool answer_state(struct server *server, enum source_state state)
 {
-    struct sample_head head = {.cpu_ns = clock_cpu_ns(), .state = state};
-    head.why = server->run.why;
+    struct sample_head head = {.state = state, .why = server->run.why};
     const size_t mark = message_begin(&server->out, MESSAGE_SAMPLE);
     buffer_add(&server->out, &head, sizeof head);
     if (state == SOURCE_OK)
@@ -134,7 +131,7 @@ static bool answer(struct server *server, const struct message *message)
     return answer_state(server, driver_run_sample(&server->run));
 }
 
-void worker_serve(int socket, const struct driver *driver, const char *instance,
+void worker_serve(struct channel channel, const struct driver *driver, const char *instance,
                   struct settings *settings, struct demand *demand)
 {
     struct server server = {
@@ -146,9 +143,7 @@ void worker_serve(int socket, const struct driver *driver, const char *instance,
     };
     struct buffer in = {0};
     for (bool goes_on = true; goes_on;) {
-        /* Asleep in `read`, it would also be woken whenever hwtop has taken its answer. */
-        poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, -1);
-        const ssize_t count = read(socket, buffer_reserve(&in, READ_BYTES), READ_BYTES);
+        const ssize_t count = read(channel.requests, buffer_reserve(&in, READ_BYTES), READ_BYTES);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
@@ -158,7 +153,8 @@ void worker_serve(int socket, const struct driver *driver, const char *instance,
         struct message message;
         while (goes_on && message_next(&in, &offset, &message) == MESSAGE_WHOLE) {
             goes_on = answer(&server, &message);
-            goes_on = file_write_all(socket, server.out.data, server.out.length) && goes_on;
+            goes_on =
+                file_write_all(channel.answers, server.out.data, server.out.length) && goes_on;
             buffer_clear(&server.out);
         }
         buffer_drop_front(&in, offset);

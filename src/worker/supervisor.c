@@ -1,7 +1,6 @@
 #include "worker/supervisor.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -10,6 +9,13 @@
 
 #define CLOSE_GRACE_NS (60 * NS_PER_MS)
 #define RESTORE_GRACE_NS (1000 * NS_PER_MS)
+
+enum {
+    REQUESTS,
+    ANSWERS,
+    OUTPUT,
+    FDS_PER_WORKER
+};
 
 static void add_worker(void *context, struct source *source, const struct driver *driver,
                        const char *instance)
@@ -24,7 +30,7 @@ static void add_worker(void *context, struct source *source, const struct driver
         .source = source,
         .driver = driver,
         .instance = instance,
-        .child = {.socket = -1, .output = -1},
+        .child = NO_CHILD,
         .logged_state = SOURCE_ABSENT,
     };
     supervisor->workers[supervisor->count++] = worker;
@@ -54,7 +60,7 @@ struct supervisor *supervisor_new(struct model *model, struct settings *settings
     return supervisor;
 }
 
-static void recover(int socket, void *context)
+static void recover(struct channel channel, void *context)
 {
     const struct worker *worker = context;
     const struct driver_context driver_context = {
@@ -62,7 +68,7 @@ static void recover(int socket, void *context)
         .demand = worker->shared->demand,
         .instance = worker->instance,
     };
-    (void)socket;
+    (void)channel;
     worker->driver->recover(&driver_context);
 }
 
@@ -90,10 +96,8 @@ static void stop_worker(struct worker *worker, uint64_t asked_ns)
 
 void supervisor_free(struct supervisor *supervisor)
 {
-    for (size_t i = 0; i < supervisor->count; i++) {
-        if (worker_is_running(supervisor->workers[i]))
-            shutdown(supervisor->workers[i]->child.socket, SHUT_RDWR);
-    }
+    for (size_t i = 0; i < supervisor->count; i++)
+        child_hang_up(&supervisor->workers[i]->child);
     const uint64_t asked_ns = clock_monotonic_ns();
     for (size_t i = 0; i < supervisor->count; i++) {
         struct worker *worker = supervisor->workers[i];
@@ -148,23 +152,31 @@ void supervisor_close_round(struct supervisor *supervisor)
         worker_close_round(supervisor->workers[i], now_ns);
 }
 
+uint64_t supervisor_cpu_ns(const struct supervisor *supervisor)
+{
+    uint64_t sum_ns = 0;
+    for (size_t i = 0; i < supervisor->count; i++) {
+        const struct worker *worker = supervisor->workers[i];
+        sum_ns += worker->ended_cpu_ns + clock_child_cpu_ns(worker->child.pid);
+    }
+    return sum_ns;
+}
+
 size_t supervisor_prepare(const struct supervisor *supervisor, struct pollfd *fds,
                           uint64_t *deadline_ns)
 {
     for (size_t i = 0; i < supervisor->count; i++) {
         const struct worker *worker = supervisor->workers[i];
-        fds[2 * i] = (struct pollfd){
-            .fd = worker->child.socket,
-            .events = worker->out.length > 0 ? POLLIN | POLLOUT : POLLIN,
-        };
-        fds[2 * i + 1] = (struct pollfd){
-            .fd = worker_may_print(worker) ? worker->child.output : -1,
-            .events = POLLIN,
-        };
+        const struct child *child = &worker->child;
+        struct pollfd *own = &fds[FDS_PER_WORKER * i];
+        own[REQUESTS] =
+            (struct pollfd){worker->out.length > 0 ? child->channel.requests : -1, POLLOUT, 0};
+        own[ANSWERS] = (struct pollfd){child->channel.answers, POLLIN, 0};
+        own[OUTPUT] = (struct pollfd){worker_may_print(worker) ? child->output : -1, POLLIN, 0};
         if (worker_deadline(worker) < *deadline_ns)
             *deadline_ns = worker_deadline(worker);
     }
-    return 2 * supervisor->count;
+    return FDS_PER_WORKER * supervisor->count;
 }
 
 void supervisor_step(struct supervisor *supervisor, const struct pollfd *fds)
@@ -172,12 +184,13 @@ void supervisor_step(struct supervisor *supervisor, const struct pollfd *fds)
     const uint64_t now_ns = clock_monotonic_ns();
     for (size_t i = 0; i < supervisor->count; i++) {
         struct worker *worker = supervisor->workers[i];
-        if (fds[2 * i + 1].revents != 0)
+        const struct pollfd *own = &fds[FDS_PER_WORKER * i];
+        if (own[OUTPUT].revents != 0)
             worker_read_output(worker);
-        if ((fds[2 * i].revents & POLLOUT) != 0)
+        if (own[REQUESTS].revents != 0)
             worker_flush(worker);
         /* Also when it seems overdue: hwtop itself may have been stopped since the wait ended. */
-        if ((fds[2 * i].revents & ~POLLOUT) != 0 ||
+        if (own[ANSWERS].revents != 0 ||
             (worker_is_running(worker) && now_ns >= worker_deadline(worker)))
             worker_receive(worker, now_ns);
         worker_tend(worker, now_ns);

@@ -28,7 +28,10 @@ void supervisor_ask(struct supervisor *supervisor, enum sample_ask ask, uint64_t
 bool supervisor_is_waiting(const struct supervisor *supervisor, bool for_any);
 void supervisor_close_round(struct supervisor *supervisor);
 
-/* Two descriptors for each worker. */
+/* Of every worker that has ever run. */
+uint64_t supervisor_cpu_ns(const struct supervisor *supervisor);
+
+/* Three descriptors for each worker. */
 size_t supervisor_prepare(const struct supervisor *supervisor, struct pollfd *fds,
                           uint64_t *deadline_ns);
 void supervisor_step(struct supervisor *supervisor, const struct pollfd *fds);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -99,10 +98,10 @@ static void kill_worker(struct worker *worker, const char *reason, uint64_t now_
 
 bool worker_is_running(const struct worker *worker)
 {
-    return worker->child.socket >= 0;
+    return worker->child.channel.answers >= 0;
 }
 
-static void serve(int socket, void *context)
+static void serve(struct channel channel, void *context)
 {
     const struct worker *worker = context;
     struct demand demand = {0};
@@ -111,7 +110,7 @@ static void serve(int socket, void *context)
         worker->shared->shed(worker->shared->shed_context);
         malloc_trim(0);
     }
-    worker_serve(socket, worker->driver, worker->instance, worker->shared->settings, &demand);
+    worker_serve(channel, worker->driver, worker->instance, worker->shared->settings, &demand);
     demand_free(&demand);
 }
 
@@ -143,7 +142,6 @@ void worker_start(struct worker *worker, uint64_t now_ns)
     worker->is_dirty = true;
     worker->is_late = worker->backoff_ns > 0;
     worker->started_ns = now_ns;
-    worker->cpu_ns = 0;
     worker->source->generation++;
     /* After a failure, the failure stays on show until there is something better to say. */
     if (worker->backoff_ns == 0)
@@ -153,7 +151,7 @@ void worker_start(struct worker *worker, uint64_t now_ns)
 void worker_flush(struct worker *worker)
 {
     const ssize_t sent =
-        send(worker->child.socket, worker->out.data, worker->out.length, MSG_NOSIGNAL);
+        write(worker->child.channel.requests, worker->out.data, worker->out.length);
     if (sent > 0 || errno != EAGAIN)
         buffer_drop_front(&worker->out, sent > 0 ? (size_t)sent : worker->out.length);
 }
@@ -223,8 +221,6 @@ static bool take_sample(struct worker *worker, const struct message *message, ui
     struct error error;
     if (!message_to_head(message, &head))
         return false;
-    worker->shared->cpu_ns += head.cpu_ns > worker->cpu_ns ? head.cpu_ns - worker->cpu_ns : 0;
-    worker->cpu_ns = head.cpu_ns;
     if (head.state != SOURCE_OK) {
         retire(worker, (enum source_state)head.state, head.why.text, now_ns);
         return true;
@@ -261,7 +257,7 @@ void worker_receive(struct worker *worker, uint64_t now_ns)
     /* Most samples are small, and a buffer that has grown for a large one is filled at once. */
     char *room = buffer_reserve(&worker->in, LEAST_READ_BYTES);
     const ssize_t count =
-        read(worker->child.socket, room, worker->in.capacity - worker->in.length - 1);
+        read(worker->child.channel.answers, room, worker->in.capacity - worker->in.length - 1);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (count <= 0) {
@@ -331,8 +327,10 @@ static void bury(struct worker *worker, uint64_t now_ns)
 {
     if (now_ns - worker->asked_ns > NS_PER_S)
         child_kill(&worker->child);
+    const uint64_t cpu_ns = clock_child_cpu_ns(worker->child.pid);
     if (!child_reap(&worker->child))
         return;
+    worker->ended_cpu_ns += cpu_ns;
     log_printed_line(worker);
     worker->is_dirty = worker->explain_end || worker->child.status != 0;
     if (worker->explain_end) {

@@ -17,7 +17,6 @@ struct worker_shared {
     uint64_t round_wait_ns; /* an answer within this is punctual */
     bool shows_early;       /* readings between ticks are wanted, as on screen */
     bool has_update;
-    uint64_t cpu_ns;
     struct register_call call; /* the latest, with its outcome */
     /* Optional: frees in a new worker what only the main process needs. A worker that starts late
      * would otherwise keep the old copy of each page that the main process goes on to change. */
@@ -59,7 +58,7 @@ struct worker {
     uint64_t started_ns;
     uint64_t retry_ns;
     uint64_t backoff_ns;
-    uint64_t cpu_ns;
+    uint64_t ended_cpu_ns; /* of its earlier processes */
 };
 
 bool worker_is_running(const struct worker *worker);
