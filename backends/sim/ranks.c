@@ -160,7 +160,7 @@ static int show_schedstat(struct buffer *out, const void *context, uint64_t cpu)
 
 static char state_of(const struct thread *thread)
 {
-    if (sim_job_phase() != PHASE_SLOW_STORAGE || thread->rank != WRITING_RANK)
+    if (thread->rank != WRITING_RANK || sim_job_phase() != PHASE_SLOW_STORAGE)
         return 'R';
     return thread->number == 0 ? 'D' : 'S';
 }

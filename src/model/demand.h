@@ -14,6 +14,7 @@ enum want_kind {
     WANT_BROWSED = 16,  /* the screen lists the table; without WANT_SHOWN, only its first rows */
     WANT_ONLY = 32,     /* nobody will see a table that is not wanted; its table is "*" */
     WANT_RECORDED = 64, /* a recording would have the table, if that costs little */
+    WANT_ANY = WANT_SHOWN | WANT_WATCHED | WANT_DETAIL | WANT_BROWSED | WANT_RECORDED,
 };
 
 enum {

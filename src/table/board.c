@@ -110,9 +110,8 @@ static void build(struct table *table, const struct scene *scene, bool is_tick)
         return;
     }
     table_begin(table);
-    const unsigned kinds = WANT_SHOWN | WANT_BROWSED | WANT_WATCHED | WANT_DETAIL | WANT_RECORDED;
-    if (!spec->is_long || demand_has(scene->demand, kinds, spec->name) ||
-        (spec->built_with != NULL && demand_has(scene->demand, kinds, spec->built_with)))
+    if (!spec->is_long || demand_has(scene->demand, WANT_ANY, spec->name) ||
+        (spec->built_with != NULL && demand_has(scene->demand, WANT_ANY, spec->built_with)))
         spec->build(table, scene);
     table_end(table);
     if (is_tick)

@@ -138,7 +138,7 @@ struct table {
     const char *caption;
     const char *why_empty;
     double sparkline_top;  /* where rows are to be compared; 0 gives each a scale of its own */
-    size_t unlisted_count; /* rows that `starts_short` has left out */
+    size_t unlisted_count; /* rows that it leaves out until there is demand for them */
 
     uint64_t build;      /* counts them */
     uint64_t membership; /* changes when rows come or go */

@@ -43,6 +43,7 @@ static void each_demo_node_plays_back_as_it_ran(void **state)
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
         struct rig *rig = rig_demo(nodes[i], NULL);
         rig_show(rig, "job_process");
+        rig_show(rig, "pcie");
         rig_tick(rig, 0);
         rig_tick(rig, 0.5);
         rig_tick(rig, 0.5);

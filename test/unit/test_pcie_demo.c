@@ -2,6 +2,7 @@
 #include "backends/sim/scenario.h"
 #include "backends/sim/sim.h"
 #include "base/text.h"
+#include "os/sysfs.h"
 #include "test/support/check.h"
 #include "test/support/pcie_fake.h"
 #include "test/support/screens.h"
@@ -36,7 +37,7 @@ static void healthy_nodes_raise_nothing(void **state)
     for (const struct sim_node *node = sim_nodes; node->name != NULL; node++) {
         struct rig *rig = settled(node->name, "demo.phase=streaming");
         char address[SIM_ADDRESS_SIZE];
-        assert_true(rig_table(rig, "pcie")->count >= 60);
+        assert_true(rig_table(rig, "pcie")->count + rig_table(rig, "pcie")->unlisted_count >= 60);
         assert_int_equal(findings_in_pcie(rig), 0);
         assert_near(rig_headline(rig, "pcie")->reading.value, 100, 0);
         assert_string_equal(fake_verdict(rig, "0000:01:00.0"), "limited");
@@ -150,6 +151,25 @@ static void printed_it_is_the_whole_tree(void **state)
     (void)state;
 }
 
+static void a_processors_own_functions_get_rows_only_when_someone_looks(void **state)
+{
+    static const char *const looks[] = {"5", "p 5"};
+    for (size_t i = 0; i < COUNT_OF(looks); i++) {
+        struct rig *rig = settled(NULL, NULL);
+        struct listing functions = {0};
+        assert_int_equal(sysfs_list(&functions, "/sys/bus/pci/devices"), 0);
+        const struct table *table = rig_table(rig, "pcie");
+        assert_true(table->unlisted_count > table->count);
+        assert_int_equal(table->count + table->unlisted_count, functions.count);
+        char caption[32];
+        text_format(caption, sizeof caption, " of %zu functions", functions.count);
+        assert_contains(rig_screen(rig, 200, 50, looks[i]), caption);
+        listing_free(&functions);
+        rig_free(rig);
+    }
+    (void)state;
+}
+
 static void the_hex_view_marks_changed_bytes(void **state)
 {
     struct rig *rig = fake_bus(NULL);
@@ -176,6 +196,7 @@ int main(void)
         cmocka_unit_test(the_screen_points_at_the_bad_link),
         cmocka_unit_test(every_gpu_is_in_sight_with_its_name_whole_and_a_key_shows_the_rest),
         cmocka_unit_test(printed_it_is_the_whole_tree),
+        cmocka_unit_test(a_processors_own_functions_get_rows_only_when_someone_looks),
         cmocka_unit_test(the_hex_view_marks_changed_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

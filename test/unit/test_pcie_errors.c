@@ -148,6 +148,21 @@ static void latched_bits_show_unless_they_were_counted(void **state)
     (void)state;
 }
 
+static void a_part_of_the_processor_is_listed_as_soon_as_it_has_an_error(void **state)
+{
+    struct rig *rig = fake_bus(NULL);
+    FAKE_PUT(PORT, .type = PCI_EXP_TYPE_RC_END, .class_code = 0x088000);
+    fake_poke(PORT, FAKE_AER, 0, 4);
+    fake_run(rig, 2);
+    assert_int_equal(rig_table(rig, "pcie")->unlisted_count, 1);
+    fake_poke(PORT, FAKE_EXPRESS + PCI_EXP_DEVSTA, PCI_EXP_DEVSTA_FED, 2);
+    fake_run(rig, 2);
+    assert_string_equal(fake_text(rig, "pcie_error", PORT "/uncorrectable/FatalErr", "origin"),
+                        "latched");
+    rig_free(rig);
+    (void)state;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +172,7 @@ int main(void)
         cmocka_unit_test(an_uncorrectable_error_is_laid_at_one_door),
         cmocka_unit_test(uncorrectable_errors_are_seen_on_a_large_bus),
         cmocka_unit_test(latched_bits_show_unless_they_were_counted),
+        cmocka_unit_test(a_part_of_the_processor_is_listed_as_soon_as_it_has_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -318,6 +318,7 @@ static void build(struct table *table, const struct scene *scene)
         table->state = xcalloc(1, sizeof(struct pcie_tree));
     struct pcie_tree *tree = table->state;
     pcie_tree_build(tree, scene);
+    table->unlisted_count = tree->left_out_count;
     for (struct pcie_node *node = tree->first_root; node != NULL; node = pcie_tree_next(node)) {
         struct row *row = node->row = table_row(table, node->id);
         set_identity(row, node);

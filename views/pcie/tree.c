@@ -92,11 +92,26 @@ struct pcie_node *pcie_tree_find(const struct pcie_tree *tree, const char *text)
     return bsearch(&key, tree->nodes, tree->count, sizeof key, compare_nodes);
 }
 
-static void collect(struct pcie_tree *tree, const struct model *model)
+/* Most of a server's functions are parts of its processors, with no link and no error to judge. */
+static bool is_inert(const struct model *model, const struct entity *function)
+{
+    const uint32_t class = or_zero(entity_word(function, "class_code")) >> 16;
+    return (class == PCI_CLASS_SYSTEM || class == PCI_CLASS_SIGNAL_PROCESSING) &&
+           entity_text(function, "parent") == NULL &&
+           entity_missing(function, "correctable_status") != NULL &&
+           (or_zero(entity_word(function, "device_status")) & EXPRESS_ERROR_BITS) == 0 &&
+           model_find(model, "pci_errors", function->key) == NULL;
+}
+
+static void collect(struct pcie_tree *tree, const struct model *model, bool wants_inert)
 {
     struct pci_address address;
-    tree->count = 0;
+    tree->count = tree->left_out_count = 0;
     MODEL_EACH (entity, model, "pci_function") {
+        if (!wants_inert && is_inert(model, entity)) {
+            tree->left_out_count++;
+            continue;
+        }
         if (!pci_address_parse(entity->key, &address))
             continue;
         tree->nodes =
@@ -191,7 +206,7 @@ static void adopt_ports(struct pcie_tree *tree, const struct table *ports)
 
 void pcie_tree_build(struct pcie_tree *tree, const struct scene *scene)
 {
-    collect(tree, scene->model);
+    collect(tree, scene->model, demand_has(scene->demand, WANT_ANY, "pcie"));
     connect(tree);
     adopt_gpus(tree, scene_table(scene, "gpu"));
     adopt_ports(tree, scene_table(scene, "port"));

@@ -103,6 +103,7 @@ struct pcie_tree {
     struct pcie_node *nodes; /* by address, so parents come first */
     size_t count;
     size_t capacity;
+    size_t left_out_count; /* inert functions, while nobody wants the table */
     struct pcie_node *first_root;
     uint64_t *folded;
     size_t folded_count;
