@@ -41,11 +41,11 @@ const char *sim_text(const char *format, ...)
 void sim_add_numbers(struct buffer *out, const char *pattern, const uint64_t *numbers)
 {
     char *at = buffer_reserve(out, strlen(pattern) * sizeof "18446744073709551615");
-    for (; *pattern != '\0'; pattern++) {
-        if (*pattern == '#')
+    for (char letter; (letter = *pattern++) != '\0';) {
+        if (letter == '#')
             at = text_put_number(at, *numbers++);
         else
-            *at++ = *pattern;
+            *at++ = letter;
     }
     buffer_resize(out, (size_t)(at - out->data));
 }

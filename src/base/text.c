@@ -30,7 +30,7 @@ bool text_copy(char *out, size_t size, const char *text)
 char *text_put_number(char *out, uint64_t number)
 {
     char *end = out + 1;
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
+    for (uint64_t tenth = number / 10, power = 1; power <= tenth; power *= 10)
         end++;
     for (char *at = end; at > out; number /= 10)
         *--at = (char)('0' + number % 10);

@@ -1,6 +1,7 @@
 #include "draw/canvas.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <wchar.h>
 
 #include "base/bounds.h"
@@ -40,11 +41,10 @@ struct canvas canvas_window(const struct canvas *canvas, int x, int y, int width
 
 void canvas_clear(const struct canvas *canvas)
 {
-    for (int y = 0; y < canvas->height; y++) {
-        struct glyph *line = &canvas->glyphs[y * canvas->stride];
-        for (int x = 0; x < canvas->width; x++)
-            line[x] = (struct glyph){.character = ' '};
-    }
+    canvas_fill(canvas, 0, 0, canvas->width, ROLE_TEXT, ' ');
+    for (int y = 1; y < canvas->height && canvas->width > 0; y++)
+        memcpy(&canvas->glyphs[y * canvas->stride], canvas->glyphs,
+               (size_t)canvas->width * sizeof *canvas->glyphs);
 }
 
 void canvas_fill(const struct canvas *canvas, int x, int y, int width, enum role role,
@@ -71,13 +71,15 @@ int character_width(uint32_t character)
     return width < 0 ? 1 : width;
 }
 
+static bool is_plain(char byte)
+{
+    return byte >= ' ' && byte < 0x7F;
+}
+
 static uint32_t next_shown(const char **text)
 {
-    const unsigned char byte = (unsigned char)**text;
-    if (byte >= ' ' && byte < 0x7F) {
-        (*text)++;
-        return byte;
-    }
+    if (is_plain(**text))
+        return (uint8_t) * (*text)++;
     const uint32_t character = utf8_next(text);
     return character == REPLACEMENT_CHARACTER || character_is_control(character) ? '?' : character;
 }
@@ -85,7 +87,7 @@ static uint32_t next_shown(const char **text)
 int text_width(const char *text)
 {
     int width = 0;
-    for (; *text >= ' ' && *text < 0x7F; text++)
+    for (; is_plain(*text); text++)
         width++;
     while (*text != '\0')
         width += character_width(next_shown(&text));
@@ -96,6 +98,11 @@ int text_width(const char *text)
 static int draw_until(const struct canvas *canvas, int x, int y, int limit, enum role role,
                       const char *text)
 {
+    /* Most text is ASCII and lies inside the window. */
+    struct glyph *glyph = canvas_at(canvas, x, y);
+    for (const int end = glyph != NULL ? smaller(limit, canvas->width) : x;
+         x < end && is_plain(*text); x++)
+        *glyph++ = (struct glyph){.character = (uint8_t)*text++, .role = role & 0xFF};
     while (*text != '\0') {
         const uint32_t character = next_shown(&text);
         const int width = character_width(character);

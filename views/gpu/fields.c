@@ -115,8 +115,8 @@ static void set_value(struct row *row, const struct gpu *gpu, const struct gpu_v
 static void add_row(struct table *table, const struct gpu *gpu, const struct gpu_value *value)
 {
     char spare[GPU_FIELD_NAME_SIZE];
-    char id[ENTITY_MAX_KEY + 1];
-    text_format(id, sizeof id, "%s/%" PRIu32, gpu->key, value->id);
+    char id[GPU_KEY_SIZE + sizeof "/4294967295"];
+    *text_put_number(stpcpy(stpcpy(id, gpu->key), "/"), value->id) = '\0';
     struct row *row = table_row(table, id);
     row->alias = strrchr(row->id, '/') + 1;
     row->name =

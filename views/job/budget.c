@@ -134,16 +134,13 @@ static int draw_legend(const struct canvas *canvas, int top, const struct scene 
     return y + 1 - top;
 }
 
+/* Those below the title. Returns the lines of the whole figure. */
 static int draw_lines(const struct canvas *canvas, const struct scene *scene)
 {
     const struct budget budget = budget_of(scene_ledger(scene), shown_span(scene));
     struct canvas inside = canvas_window(canvas, 1, 0, canvas->width - 2, canvas->height);
     inside.width = larger(canvas->width - 2, 0); /* also when it only measures, and has no lines */
     const char *why = budget.parts[BUDGET_COMPUTE].missing;
-    char title[200];
-    job_describe(scene, title, sizeof title);
-    const struct canvas first_line = canvas_window(&inside, 0, 0, inside.width, 1);
-    draw_wrapped(&first_line, ROLE_TITLE, title);
     if (why != NULL) {
         canvas_text_cut(&inside, 0, 1, inside.width, ROLE_DIM, why);
         return 3;
@@ -161,6 +158,10 @@ static int height(const struct scene *scene, int width, int room)
 
 static void draw(const struct canvas *canvas, const struct scene *scene)
 {
+    char title[200];
+    job_describe(scene, title, sizeof title);
+    const struct canvas first_line = canvas_window(canvas, 1, 0, canvas->width - 2, 1);
+    draw_wrapped(&first_line, ROLE_TITLE, title);
     draw_lines(canvas, scene);
 }
 
