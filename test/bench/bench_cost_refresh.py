@@ -6,7 +6,8 @@ import sys
 from cost_monitor import (EVERYONE, HEAVY, INSTALLED, PEERS, SLEEPERS, UNSHARE, Monitor,
                           can_unshare, heading, process_count, refresh_ms, row, start, watch)
 
-REFRESHES = 15
+REFRESHES = 30
+HTOP_SETTLES_S = 15  # at first it takes little more than half of what it does from then on
 
 
 def among_sleepers(command):
@@ -34,10 +35,12 @@ def main():
     columns = ("CPU ms", "htop's ms", "x htop")
     heading(f"A refresh, beside htop among {SLEEPERS} sleeping processes", *columns)
     with Monitor(among_sleepers(PEERS["htop"])) as htop:
+        watch([htop], HTOP_SETTLES_S)
         for name, command in chosen.items():
             beside(name, command, htop)
     heading(f"The same on this machine as it is, with {process_count()} processes", *columns)
     with Monitor(PEERS["htop"]) as htop:
+        watch([htop], HTOP_SETTLES_S)
         for name in sorted(chosen.keys() & {"hwtop overview", "hwtop cha"}):
             beside(name, chosen[name], htop)
 

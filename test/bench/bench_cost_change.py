@@ -1,0 +1,53 @@
+"""What a refresh costs beside an earlier build, which HWTOP_EARLIER names.
+
+Name views on the command line to measure only those."""
+import contextlib
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+import harness
+from cost_monitor import VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
+
+COPIES = 4  # where its pages happen to lie changes one copy's time by 2%
+ALL_PHASES_S = 120
+
+
+def has_view(program, view):
+    return not subprocess.run([program, "--demo", "-v", view, "-n", "1"], capture_output=True,
+                              env=harness.environment(), check=False).returncode
+
+
+def compare(view, programs):
+    """Each copy has a file and a part of the second to itself, so that none warms another's."""
+    with contextlib.ExitStack() as stack:
+        monitors = []
+        for number, program in enumerate(programs * COPIES):
+            copy = shutil.copy(program, harness.scratch() / f"hwtop{number}")
+            monitors.append(stack.enter_context(Monitor([copy, *hwtop(view)[1:]])))
+            time.sleep(1 / (2 * COPIES))
+        watch(monitors, 2)
+        before = [monitor.received for monitor in monitors]
+        times_ms = refresh_ms(monitors, ALL_PHASES_S)
+    earlier_ms, now_ms = (statistics.mean(times_ms[side::2]) for side in (0, 1))
+    sent = [(monitors[side].received - before[side]) // ALL_PHASES_S for side in (0, 1)]
+    row(view, earlier_ms, now_ms, now_ms / earlier_ms, *sent)
+
+
+def main():
+    earlier = os.environ.get("HWTOP_EARLIER")
+    if earlier is None:
+        print("the comparison with an earlier build is left out: HWTOP_EARLIER names none")
+        return
+    heading("A refresh beside an earlier build's", "its CPU ms", "CPU ms", "x earlier",
+            "its bytes", "bytes")
+    for view in sys.argv[1:] or VIEWS:
+        if has_view(earlier, view):
+            compare(view, [earlier, harness.HWTOP])
+
+
+if __name__ == "__main__":
+    main()
