@@ -93,7 +93,7 @@ bool sink_path(char out[PATH_MAX], const char *pattern, const struct model *mode
     return fits || fail(error, "the recording's name is too long");
 }
 
-/* A copy of a worker's socket or of the terminal would keep it open after hwtop has closed it. */
+/* A copy of a worker's pipe or of the terminal would keep it open after hwtop has closed it. */
 static void close_all_but(int kept, int also_kept)
 {
     DIR *listing = opendir("/proc/self/fd");
