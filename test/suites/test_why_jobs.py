@@ -181,7 +181,8 @@ class Slow(unittest.TestCase):
             (tree / name).write_text(f"{text}\n")
         tcp = ("--mca", "pml", "ob1", "--mca", "btl", "self,tcp",
                "--mca", "btl_tcp_if_include", "lo")
-        command = mpi("openmpi", SECONDS, 10, "chatter", options=("--allow-run-as-root", *tcp))
+        # In 3 s it can happen that no sample of either rank falls on a system call.
+        command = mpi("openmpi", 8, 10, "chatter", options=("--allow-run-as-root", *tcp))
         verdict = Verdict("--", *command, prefix=harness.mounted({"/sys/class": tree}))
         self.assertIn("Ethernet (lo)", self.first(verdict, "mpi_over_tcp")["text"])
 

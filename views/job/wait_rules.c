@@ -67,6 +67,20 @@ static void close_team_of_ranks(const struct trial *trial, struct team *worst, s
     *team = (struct team){0};
 }
 
+/* Few samples fall on a system call, so by chance a rank may have none to show that its time in the
+ * kernel is MPI's. While TCP is busy, it is given as much as the samples showed for the others. */
+static struct reading judged_wait(const struct trial *trial, const struct process_account *rank)
+{
+    const double *work = rank->work[trial->span];
+    const struct reading wait = rank_wait(rank, trial->span);
+    if (wait.missing != NULL || work[WORK_RUN] <= 0 ||
+        trial->room[ROOM_ETHERNET_BYTES] < LEAST_TCP_BYTES_PER_S * trial->wall_s)
+        return wait;
+    const double unclaimed_s = fmin(work[WORK_KERNEL] - work[WORK_POLLING],
+                                    trial->work[WORK_POLLING] - work[WORK_POLLING]);
+    return reading_of(fmin(1, wait.value + unclaimed_s / fmax(work[WORK_WALL], work[WORK_RUN])));
+}
+
 static struct team worst_ranks(const struct trial *trial, struct charge *charge)
 {
     const struct ledger *ledger = trial->ledger;
@@ -79,7 +93,7 @@ static struct team worst_ranks(const struct trial *trial, struct charge *charge)
         if (!account_is_in(rank, trial->span) ||
             rank->work[trial->span][WORK_WALL] < trial->wall_s / 4)
             continue;
-        const struct reading wait = rank_wait(rank, trial->span);
+        const struct reading wait = judged_wait(trial, rank);
         if (wait.missing != NULL)
             charge->why_blind = wait.missing;
         else if (rank->has_mpi)
@@ -262,7 +276,7 @@ void test_mpi_over_tcp(const struct trial *trial, struct charge *charge)
     for (size_t i = 0; i < ledger->ranks_listed; i++) {
         const struct process_account *rank = ledger->ranks[i];
         const double *work = rank->work[trial->span];
-        const struct reading wait = rank_wait(rank, trial->span);
+        const struct reading wait = judged_wait(trial, rank);
         if (!account_is_in(rank, trial->span) || !is_working(work))
             continue;
         charge->why_blind = wait.missing;
