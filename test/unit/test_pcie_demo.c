@@ -15,6 +15,14 @@ static struct rig *settled(const char *node, const char *assignments)
     return rig;
 }
 
+static struct rig *settled_and_printed(const char *node, const char *assignments)
+{
+    struct rig *rig = rig_demo(node, assignments);
+    rig_show(rig, "pcie");
+    fake_run(rig, 8);
+    return rig;
+}
+
 static size_t findings_in_pcie(const struct rig *rig)
 {
     size_t count = 0;
@@ -35,9 +43,9 @@ static size_t rows_on_screen(const struct rig *rig)
 static void healthy_nodes_raise_nothing(void **state)
 {
     for (const struct sim_node *node = sim_nodes; node->name != NULL; node++) {
-        struct rig *rig = settled(node->name, "demo.phase=streaming");
+        struct rig *rig = settled_and_printed(node->name, "demo.phase=streaming");
         char address[SIM_ADDRESS_SIZE];
-        assert_true(rig_table(rig, "pcie")->count + rig_table(rig, "pcie")->unlisted_count >= 60);
+        assert_true(rig_table(rig, "pcie")->count >= 60);
         assert_int_equal(findings_in_pcie(rig), 0);
         assert_near(rig_headline(rig, "pcie")->reading.value, 100, 0);
         assert_string_equal(fake_verdict(rig, "0000:01:00.0"), "limited");
@@ -145,7 +153,7 @@ static void every_gpu_is_in_sight_with_its_name_whole_and_a_key_shows_the_rest(v
 
 static void printed_it_is_the_whole_tree(void **state)
 {
-    struct rig *rig = settled(NULL, NULL);
+    struct rig *rig = settled_and_printed(NULL, NULL);
     assert_int_equal(rows_on_screen(rig), rig_table(rig, "pcie")->count);
     rig_free(rig);
     (void)state;
