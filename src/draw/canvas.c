@@ -78,8 +78,11 @@ static bool is_plain(char byte)
 
 static uint32_t next_shown(const char **text)
 {
-    if (is_plain(**text))
-        return (uint8_t) * (*text)++;
+    const char byte = **text;
+    if (is_plain(byte)) {
+        (*text)++;
+        return (uint8_t)byte;
+    }
     const uint32_t character = utf8_next(text);
     return character == REPLACEMENT_CHARACTER || character_is_control(character) ? '?' : character;
 }
