@@ -1,11 +1,8 @@
 /* amdgpu's binary gpu_metrics against its hwmon files. The source publishes whichever it finds
  * first, so this reads both: a wrong layout or unit shows as a disagreement. */
 #include <math.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include "backends/gpu/metrics.h"
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "doctor/checks.h"
@@ -79,13 +76,7 @@ static bool read_apart(struct check *check, char *address, double patience_s)
     struct error error;
     if (!child_start(&child, "sensors", read_both, address, &error))
         return false;
-    struct pollfd answer = {.fd = child.channel.answers, .events = POLLIN};
-    const bool has_answer = poll(&answer, 1, (int)fmin(patience_s * 1e3, 1e6)) > 0 &&
-                            read(answer.fd, check, sizeof *check) == sizeof *check;
-    child_kill(&child);
-    child_await(&child, clock_monotonic_ns() + NS_PER_S);
-    child_close(&child);
-    return has_answer;
+    return child_take_answer(&child, check, sizeof *check, (int)fmin(patience_s * 1e3, 1e6));
 }
 
 /* It reads the devices itself, in a process that can be given up, so only a failure is repeated. */

@@ -1,9 +1,5 @@
 #include "cli/chosen_events.h"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "base/files.h"
 #include "model/backend.h"
 #include "worker/child.h"
@@ -39,11 +35,5 @@ bool chosen_events_check(const struct options *options, const struct settings *s
     struct child child;
     if (options->events.count == 0 || !child_start(&child, "names", inquire, &inquiry, error))
         return true;
-    struct pollfd answer = {.fd = child.channel.answers, .events = POLLIN};
-    const bool is_refused = poll(&answer, 1, PATIENCE_MS) > 0 &&
-                            read(answer.fd, error, sizeof *error) == (ssize_t)sizeof *error;
-    child_kill(&child);
-    child_await(&child, clock_monotonic_ns() + NS_PER_S);
-    child_close(&child);
-    return !is_refused;
+    return !child_take_answer(&child, error, sizeof *error, PATIENCE_MS);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -147,6 +148,17 @@ void child_close(struct child *child)
 {
     child_hang_up(child);
     close_once(&child->output);
+}
+
+bool child_take_answer(struct child *child, void *answer, size_t size, int patience_ms)
+{
+    struct pollfd answers = {.fd = child->channel.answers, .events = POLLIN};
+    const bool has_answer =
+        poll(&answers, 1, patience_ms) > 0 && read(answers.fd, answer, size) == (ssize_t)size;
+    child_kill(child);
+    child_await(child, clock_monotonic_ns() + NS_PER_S);
+    child_close(child);
+    return has_answer;
 }
 
 void child_describe_end(const struct child *child, char *out, size_t size)

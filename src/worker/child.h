@@ -28,6 +28,8 @@ typedef void child_fn(struct channel channel, void *context);
 
 bool child_start(struct child *child, const char *name, child_fn *run, void *context,
                  struct error *error);
+/* Waits for the one answer of a child that has only that to give, and then ends the child. */
+bool child_take_answer(struct child *child, void *answer, size_t size, int patience_ms);
 /* True once it is gone. `child_kill` also ends whatever it has started. */
 bool child_reap(struct child *child);
 bool child_await(struct child *child, uint64_t deadline_ns);
