@@ -139,7 +139,7 @@ bool supervisor_is_waiting(const struct supervisor *supervisor, bool for_any)
         const struct worker *worker = supervisor->workers[i];
         const bool is_punctual = !worker->is_late && worker->driver->period_ns == 0;
         if ((worker->ask != ASK_NONE && (for_any || is_punctual)) ||
-            (for_any && worker->explain_end))
+            (worker->explain_end && (for_any || !worker->is_late)))
             return true;
     }
     return false;

@@ -261,7 +261,9 @@ void worker_receive(struct worker *worker, uint64_t now_ns)
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (count <= 0) {
+        /* Its pipe closes a moment before its status can be had, and the round waits for that. */
         worker->explain_end = true;
+        worker->is_late = false;
         retire(worker, SOURCE_FAILED, "its worker ended", now_ns);
         return;
     }
@@ -366,10 +368,8 @@ void worker_close_round(struct worker *worker, uint64_t now_ns)
 {
     log_printed_line(worker);
     worker->printed_bytes = worker->printed_lines = 0;
-    if (!worker_is_running(worker))
-        return;
-    worker->is_late |= worker->ask != ASK_NONE;
-    if (!worker->has_answered)
+    worker->is_late |= worker->ask != ASK_NONE || worker->explain_end;
+    if (!worker_is_running(worker) || !worker->has_answered)
         return;
     if (worker->source->fresh || now_ns - worker->answered_ns < 2 * worker->driver->period_ns) {
         show_state(worker, SOURCE_OK, worker->remark);

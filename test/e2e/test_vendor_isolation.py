@@ -76,6 +76,11 @@ class Rogue(unittest.TestCase):
     def test_crashing(self):
         self.assert_costs_only_itself("crash", ("failed",), "(?i)segmentation|SEGV|status")
 
+    def test_the_sample_in_which_it_crashes_says_how(self):
+        rows = [source(sample, "rogue") for sample in self.run_beside("crash-slowly")]
+        failed = [row["reason"] for row in rows if row["state"] == "failed"]
+        self.assertRegex(failed[0], "(?i)segmentation|SEGV|status")
+
     def test_exiting(self):
         self.assert_costs_only_itself("exit", ("failed",), "exit|ended")
 

@@ -37,6 +37,15 @@ __attribute__((destructor)) static void unload(void)
     hang_if("hang-unloading");
 }
 
+/* As a dying process does, it closes its files some time before it has a status. */
+static void die_slowly(void)
+{
+    for (int fd = 0; fd < 16; fd++)
+        close(fd);
+    usleep(20000);
+    raise(SIGSEGV);
+}
+
 static uint32_t offered_field(void)
 {
     return 50013;
@@ -44,12 +53,16 @@ static uint32_t offered_field(void)
 
 static rdc_status answer(struct rdc_gpu_field_value *value, rdc_deliver_fn *deliver, void *user)
 {
+    static int answers;
+
     value->field_value.value.l_int = 55;
     hang_if("hang");
     if (is("exit"))
         exit(0);
     if (is("crash"))
         raise(SIGSEGV);
+    if (is("crash-slowly") && ++answers == 3)
+        die_slowly();
     if (is("print")) {
         puts("\033[2Jrogue says hello");
         fflush(stdout);
