@@ -2,20 +2,26 @@
  *
  *     solver SECONDS [UNITS [HOW]]
  *
- * The last rank does UNITS of work in each step, and the others 10. HOW is `deadlock`; `startup`,
- * in which rank 0 alone works at the start and the end; `copy`, in which the work is libc's;
- * `chatter`, in which it is all messages; or `write FILE`, in which rank 0 writes small synchronous
- * pieces. */
+ * The last rank does UNITS of work in each step, and the others 10. HOW is a list of these words:
+ * `deadlock`; `startup`, in which rank 0 alone works at the start and the end; `copy`, `read`,
+ * `fault` or `stat`, in which the work is libc's or the kernel's; `chatter`, in which it is all
+ * small messages; `exchange`, which adds large ones; or `write FILE`, in which rank 0 writes small
+ * synchronous pieces. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "test/jobs/work.h"
 
 enum {
-    COPY_BYTES = 1 << 20
+    COPY_BYTES = 1 << 20,
+    MESSAGE_BYTES = 16 << 20,
 };
+
+static double waited_s;
 
 static void copy(double units)
 {
@@ -26,11 +32,67 @@ static void copy(double units)
         move(to, from, sizeof to);
 }
 
+static void read_zeros(double units)
+{
+    static char zeros[COPY_BYTES];
+    const int fd = open("/dev/zero", O_RDONLY);
+    for (int i = 0; i < (int)(units * 20); i++) {
+        if (read(fd, zeros, sizeof zeros) < 0)
+            MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    close(fd);
+}
+
+static void fault(double units)
+{
+    for (int i = 0; i < (int)units; i++) {
+        char *pages =
+            mmap(NULL, COPY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        memset(pages, 1, COPY_BYTES);
+        munmap(pages, COPY_BYTES);
+    }
+}
+
+static void look_up_files(double units)
+{
+    struct stat status;
+    for (int i = 0; i < (int)(units * 500); i++)
+        stat("/usr/lib/../share/../bin/env", &status);
+}
+
 static void chatter(void)
 {
     static double numbers[1024];
     compute(0.01);
+    const double before_s = MPI_Wtime();
     MPI_Allreduce(MPI_IN_PLACE, numbers, 1024, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    waited_s += MPI_Wtime() - before_s;
+}
+
+static void exchange(int rank, int size)
+{
+    static char out[MESSAGE_BYTES];
+    static char in[MESSAGE_BYTES];
+    const double before_s = MPI_Wtime();
+    MPI_Sendrecv(out, sizeof out, MPI_BYTE, (rank + 1) % size, 0, in, sizeof in, MPI_BYTE,
+                 (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    waited_s += MPI_Wtime() - before_s;
+}
+
+static void work(const char *how, double units)
+{
+    if (strstr(how, "copy") != NULL)
+        copy(units);
+    else if (strstr(how, "read") != NULL)
+        read_zeros(units);
+    else if (strstr(how, "fault") != NULL)
+        fault(units);
+    else if (strstr(how, "stat") != NULL)
+        look_up_files(units);
+    else if (strstr(how, "chatter") != NULL)
+        chatter();
+    else
+        compute(units);
 }
 
 static void write_pieces(int fd)
@@ -53,24 +115,23 @@ int main(int argc, char **argv)
     const double units = argc > 2 && rank == size - 1 ? strtod(argv[2], NULL) : 10;
     const char *how = argc > 3 ? argv[3] : "";
     const int fd = argc > 4 && rank == 0 ? open(argv[4], O_WRONLY | O_CREAT | O_DSYNC, 0600) : -1;
-    const double alone_units = strcmp(how, "startup") == 0 && rank == 0 ? 500 : 0;
-    double waited_s = 0;
+    const double alone_units = strstr(how, "startup") != NULL && rank == 0 ? 500 : 0;
     int is_over = 0;
 
-    if (strcmp(how, "deadlock") == 0) {
+    if (strstr(how, "deadlock") != NULL) {
         alarm((unsigned)seconds);
         MPI_Recv(&is_over, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     compute(alone_units);
+    if (strstr(how, "exchange") != NULL)
+        exchange(rank, size); /* the first one connects, and maps the buffers */
     MPI_Barrier(MPI_COMM_WORLD);
+    waited_s = 0;
     const double start_s = MPI_Wtime();
     while (!is_over) {
-        if (strcmp(how, "copy") == 0)
-            copy(units);
-        else if (strcmp(how, "chatter") == 0)
-            chatter();
-        else
-            compute(units);
+        work(how, units);
+        if (strstr(how, "exchange") != NULL)
+            exchange(rank, size);
         if (fd >= 0)
             write_pieces(fd);
         const double before_s = MPI_Wtime();

@@ -11,6 +11,10 @@ from real_jobs import CPUS, Verdict, cgroup, folder, mpi, need, program, running
 RUNS_ALONE = "the jobs need both CPUs"
 SECONDS = 3
 LIBRARIES = ("openmpi", "mpich")
+TCP = {"openmpi": ("--mca", "pml", "ob1", "--mca", "btl", "self,tcp",
+                   "--mca", "btl_tcp_if_include", "lo"),
+       "mpich": ("-genv", "UCX_TLS", "tcp,self", "-genv", "UCX_NET_DEVICES", "lo",
+                 "-genv", "MPIR_CVAR_NOLOCAL", "1")}
 
 
 def on_disk(name):
@@ -53,6 +57,7 @@ class Slow(unittest.TestCase):
         for how, command in {
             "yielding": mpi("openmpi", SECONDS, 40, options=("--mca", "mpi_yield_when_idle", 1)),
             "memcpy": mpi("mpich", SECONDS, 40, "copy"),
+            "reading": mpi("openmpi", SECONDS, 40, "read"),
         }.items():
             with self.subTest(how):
                 verdict = Verdict("--", *command)
@@ -179,10 +184,8 @@ class Slow(unittest.TestCase):
         }.items():
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_text(f"{text}\n")
-        tcp = ("--mca", "pml", "ob1", "--mca", "btl", "self,tcp",
-               "--mca", "btl_tcp_if_include", "lo")
-        # In 3 s it can happen that no sample of either rank falls on a system call.
-        command = mpi("openmpi", 8, 10, "chatter", options=("--allow-run-as-root", *tcp))
+        command = mpi("openmpi", SECONDS, 10, "chatter",
+                      options=("--allow-run-as-root", *TCP["openmpi"]))
         verdict = Verdict("--", *command, prefix=harness.mounted({"/sys/class": tree}))
         self.assertIn("Ethernet (lo)", self.first(verdict, "mpi_over_tcp")["text"])
 
@@ -203,6 +206,25 @@ class Healthy(unittest.TestCase):
 
     def test_ranks_that_do_little_but_talk(self):
         self.spared(*mpi("mpich", SECONDS, 10, "chatter"))
+
+    def test_the_time_that_mpi_spends_in_the_kernel(self):
+        for name, command in {
+            "small messages over TCP": mpi("openmpi", 8, 10, "chatter", options=TCP["openmpi"]),
+            "large ones over TCP": mpi("mpich", 8, 10, "exchange", options=TCP["mpich"]),
+            "large ones that the kernel copies": mpi("openmpi", 8, 10, "exchange"),
+        }.items():
+            with self.subTest(name):
+                verdict = self.spared(*command)
+                errors = [verdict.process(rank)["runtime_pct"] - verdict.waited_pct(rank)
+                          for rank in (0, 1)]
+                print(f"{name}: {errors[0]:+.1f} and {errors[1]:+.1f} points from MPI_Wtime")
+                # The ranks are alike, and their mean is steady enough for a test.
+                self.assertAlmostEqual(sum(errors) / 2, 0, delta=5)
+
+    def test_kernel_time_that_may_be_either_sides_gives_no_number(self):
+        verdict = self.spared(*mpi("mpich", SECONDS, 10, "read,exchange", options=TCP["mpich"]))
+        for rank in (0, 1):
+            self.assertIn("may be MPI's or its own", verdict.process(rank)["missing"]["runtime_pct"])
 
     def test_even_threads(self):
         for name in ("loop_gomp", "loop_llvm"):

@@ -299,6 +299,7 @@ void accounts_book(struct ledger *ledger, const struct scene *scene, const struc
     double work[WORK_COUNT] = {[WORK_WALL] = booking->interval_s};
     ledger->is_sampling &= model_first(scene->model, "job_thread") == NULL;
     ledger->working_threads = 0;
+    kernel_time_weigh_io(ledger, scene->model, socket_bytes_per_s(scene) * booking->interval_s);
     MODEL_EACH (entity, scene->model, "job_thread") {
         struct thread_account *thread = map_get(&ledger->threads_by_key, entity->key);
         process = owner_of(ledger, entity, process);

@@ -152,7 +152,8 @@ static void report(struct findings *findings, enum job_rule rule, const struct c
 {
     char cost[64] = "";
     if (charge->cost_pct >= 1 && !(charge->is_an_event && charge->cost_pct >= 100))
-        text_format(cost, sizeof cost, " Costs about %.0f%% of the job's time.", charge->cost_pct);
+        text_format(cost, sizeof cost, " Costs %s %.0f%% of the job's time.",
+                    charge->may_cost_more ? "at least" : "about", charge->cost_pct);
     struct finding *finding =
         findings_report(findings, &job_rules[rule], charge->subject, "%s%s", charge->text, cost);
     if (finding == NULL)

@@ -28,7 +28,9 @@ enum work {
     WORK_MPI,
     WORK_OPENMP,
     WORK_GPU,
-    WORK_UNSAMPLED, /* the part of WORK_RUN that may hide any of those */
+    WORK_DOUBTFUL,  /* a further part of WORK_KERNEL that may be MPI's */
+    WORK_PROBABLE,  /* the part of that which the samples suggest */
+    WORK_UNSAMPLED, /* the part of WORK_RUN that may hide any runtime */
     WORK_BLOCKED,
     WORK_SIGHTINGS, /* the times that it was found blocked */
     WORK_SAMPLES,
@@ -79,6 +81,26 @@ enum {
     RUNTIME_KINDS = WORK_GPU - WORK_MPI + 1,
 };
 
+/* With more of its time doubtful than this, a thread's share in the runtimes is withheld. */
+#define MOST_DOUBT 0.2
+
+/* Sums that fade. The last three are of time outside the kernel, by the samples. */
+struct kernel_evidence {
+    double run_s;
+    double kernel_s; /* less the faults */
+    double runtime_s;
+    double own_calls_s;
+    double runtime_calls_s;
+};
+
+/* Of an interval's time in the kernel. The runtimes get the larger of the first two. */
+struct kernel_split {
+    double by_calls_s;    /* theirs by who makes the system calls */
+    double unexplained_s; /* more than the program's own faults, I/O and calls can take */
+    double doubtful_s;
+    double probable_s;
+};
+
 struct thread_account {
     char key[ACCOUNT_KEY_SIZE];
     struct thread_account *next; /* of its process */
@@ -100,9 +122,7 @@ struct thread_account {
 
     double runtime_shares[RUNTIME_KINDS]; /* of its last samples */
     double samples;                       /* the number of those */
-    double own_calls_s;                   /* these three fade */
-    double runtime_calls_s;
-    double kernel_s;
+    struct kernel_evidence evidence;
     double work[SPAN_COUNT][WORK_COUNT];
 };
 
@@ -135,6 +155,7 @@ struct process_account {
     bool mpi_yields;
     const char *why_blind; /* to runtimes, though it is sampled */
     const char *why_no_io;
+    double most_io_s; /* that its files can have cost the kernel in the last interval */
     const char *why_unread;
     struct remembered_row store;
     struct remembered_row gpu;
@@ -239,6 +260,14 @@ void ranks_choose(struct ledger *ledger);
 void ranks_book(struct ledger *ledger, const struct booking *booking);
 void thread_book(struct thread_account *thread, const struct entity *entity,
                  const struct process_account *process, const struct booking *booking);
+void kernel_time_weigh_io(const struct ledger *ledger, const struct model *model,
+                          double socket_bytes);
+/* `work` has the runtimes' time outside the kernel. */
+struct kernel_split kernel_time_split(struct thread_account *thread, const struct entity *entity,
+                                      const struct process_account *process,
+                                      const double work[WORK_COUNT]);
+/* Through every interface, loopback too, without the traffic of NFS and Lustre. */
+double socket_bytes_per_s(const struct scene *scene);
 void surroundings_book(struct ledger *ledger, const struct scene *scene,
                        const struct booking *booking);
 void store_follow(struct process_account *process, const struct scene *scene,

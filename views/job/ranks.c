@@ -111,7 +111,10 @@ void ranks_choose(struct ledger *ledger)
 
 static struct reading latest_wait(const struct process_account *rank)
 {
-    return rank->has_ended ? reading_missing(MISSING_NOT_READ) : rank_wait(rank, SPAN_LATEST);
+    if (rank->has_ended)
+        return reading_missing(MISSING_NOT_READ);
+    return reading_add(rank_least_wait(rank, SPAN_LATEST),
+                       reading_of(work_share(rank->work[SPAN_LATEST], WORK_PROBABLE)));
 }
 
 static void book_team(struct process_account *const *ranks, size_t count,

@@ -14,6 +14,11 @@ double work_runtime_s(const double work[WORK_COUNT])
     return work[WORK_MPI] + work[WORK_OPENMP] + work[WORK_GPU];
 }
 
+double work_share(const double work[WORK_COUNT], enum work part)
+{
+    return work[WORK_WALL] > 0 ? work[part] / work[WORK_WALL] : 0;
+}
+
 bool is_working(const double work[WORK_COUNT])
 {
     return work[WORK_WALL] > 0 && work[WORK_RUN] + work[WORK_QUEUED] + work[WORK_BLOCKED] >=
@@ -55,6 +60,14 @@ static const char *why_no_clock(const double work[WORK_COUNT], bool may_yield)
                : NULL;
 }
 
+static struct reading unless_doubtful(struct reading share, const double work[WORK_COUNT],
+                                      double wall_s)
+{
+    return share.missing == NULL && work[WORK_DOUBTFUL] > MOST_DOUBT * wall_s
+               ? reading_missing("its time in the kernel may be MPI's or its own")
+               : share;
+}
+
 struct gaps {
     const char *unread;
     const char *unsampled;
@@ -67,16 +80,18 @@ static struct shares shares_of(const double work[WORK_COUNT], double wall_s, str
     if (wall_s <= 0) {
         const struct reading none =
             reading_missing(gaps.unread != NULL ? gaps.unread : MISSING_WARMING_UP);
-        return (struct shares){none, none, none, none, none, 0};
+        return (struct shares){none, none, none, none, none, none, 0};
     }
     const double runtime_s = work_runtime_s(work);
     const char *hidden = is_hidden(work) || work[WORK_SAMPLES] <= 0 ? gaps.unsampled : NULL;
     if (hidden == NULL)
         hidden = why_no_clock(work, gaps.may_yield);
+    const struct reading runtime = percent(by_own_clock_s(work, runtime_s, wall_s), wall_s, hidden);
     return (struct shares){
         .compute = percent(work[WORK_RUN] - work[WORK_KERNEL] - runtime_s + work[WORK_POLLING],
                            wall_s, NULL),
-        .runtime = percent(by_own_clock_s(work, runtime_s, wall_s), wall_s, hidden),
+        .runtime = unless_doubtful(runtime, work, wall_s),
+        .least_runtime = runtime,
         .kernel = percent(work[WORK_KERNEL], wall_s, NULL),
         .queued = percent(wanted_s(work, wall_s) - work[WORK_RUN], wall_s, gaps.no_queue),
         .blocked = percent(work[WORK_BLOCKED], wall_s, NULL),
@@ -145,9 +160,9 @@ struct shares process_shares(const struct process_account *process, enum span sp
 
 /* One thread mostly calls MPI for all. One that does nothing else is MPI's own, unless it is the
  * only one at work. */
-struct reading rank_wait(const struct process_account *rank, enum span span)
+struct reading rank_least_wait(const struct process_account *rank, enum span span)
 {
-    const struct reading whole = process_shares(rank, span).runtime;
+    const struct reading whole = process_shares(rank, span).least_runtime;
     double of_callers = -1;
     double of_any = 0;
     bool has_main = rank->has_ended;
@@ -169,6 +184,12 @@ struct reading rank_wait(const struct process_account *rank, enum span span)
     if (whole.missing == NULL && !has_main)
         return reading_missing(MISSING_NOT_READ);
     return whole.missing != NULL ? whole : reading_of(of_callers >= 0 ? of_callers : of_any);
+}
+
+struct reading rank_wait(const struct process_account *rank, enum span span)
+{
+    return unless_doubtful(rank_least_wait(rank, span), rank->work[span],
+                           rank->work[span][WORK_WALL]);
 }
 
 static const char *why_no_runtime(const struct ledger *ledger, const double work[WORK_COUNT],

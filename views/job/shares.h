@@ -4,6 +4,8 @@
 #include "views/job/ledger.h"
 
 double work_runtime_s(const double work[WORK_COUNT]);
+/* Of its WORK_WALL, from 0 to 1. */
+double work_share(const double work[WORK_COUNT], enum work part);
 /* Running or waiting for a CPU, for at least a twentieth of its time; or blocked as long. */
 bool is_working(const double work[WORK_COUNT]);
 bool is_main_thread(const struct process_account *process, const struct thread_account *thread);
@@ -12,6 +14,7 @@ bool is_main_thread(const struct process_account *process, const struct thread_a
 struct shares {
     struct reading compute; /* with the runtimes, where those are missing */
     struct reading runtime; /* as the program's own clock sees it: with its part of the queue */
+    struct reading least_runtime; /* the same, but known however much may have to be added */
     struct reading kernel;
     struct reading queued;
     struct reading blocked;
@@ -24,6 +27,8 @@ struct shares thread_shares(const struct thread_account *thread, enum span span)
 struct shares process_shares(const struct process_account *process, enum span span);
 /* The share of its time, from 0 to 1, for which a rank waits for the others. */
 struct reading rank_wait(const struct process_account *rank, enum span span);
+/* The same without WORK_DOUBTFUL, however large that is. */
+struct reading rank_least_wait(const struct process_account *rank, enum span span);
 /* Its thread that has worked most, or the main one among equals; NULL without any. */
 const struct thread_account *busiest_thread(const struct process_account *process, enum span span);
 

@@ -84,11 +84,30 @@ static double traffic_of(const struct row *row, const char *in, const char *out)
     return number_or_zero(row, in) + number_or_zero(row, out);
 }
 
+static double traffic_of_all(const struct table *table, const char *in, const char *out)
+{
+    double sum = 0;
+    for (size_t i = 0; i < table->count; i++)
+        sum += traffic_of(table->rows[i], in, out);
+    return sum;
+}
+
+static double mount_bytes_per_s(const struct scene *scene)
+{
+    return traffic_of_all(scene_table(scene, "mount"), "read_bytes_per_s", "write_bytes_per_s");
+}
+
+double socket_bytes_per_s(const struct scene *scene)
+{
+    const struct table *interfaces = scene_table(scene, "ethernet");
+    return fmax(0, traffic_of_all(interfaces, "rx_bytes_per_s", "tx_bytes_per_s") -
+                       mount_bytes_per_s(scene));
+}
+
 static void add_networks(double room[ROOM_COUNT], struct ledger *ledger, const struct scene *scene,
                          double interval_s)
 {
     const struct table *interfaces = scene_table(scene, "ethernet");
-    const struct table *mounts = scene_table(scene, "mount");
     const struct table *ports = scene_table(scene, "port");
     const struct row *busiest = NULL;
     double most = 0;
@@ -102,9 +121,7 @@ static void add_networks(double room[ROOM_COUNT], struct ledger *ledger, const s
         busiest = traffic > most ? row : busiest;
         most = fmax(most, traffic);
     }
-    for (size_t i = 0; i < mounts->count; i++)
-        ethernet -= traffic_of(mounts->rows[i], "read_bytes_per_s", "write_bytes_per_s");
-    room[ROOM_ETHERNET_BYTES] = fmax(0, ethernet) * interval_s;
+    room[ROOM_ETHERNET_BYTES] = fmax(0, ethernet - mount_bytes_per_s(scene)) * interval_s;
     remember_row(&ledger->ethernet, busiest, most * interval_s);
 
     const struct row *fastest = NULL;

@@ -1,34 +1,12 @@
 /* Splits one thread's interval into own code, runtimes, kernel, queue and sleep. */
 #include <math.h>
 
-#include "views/job/ledger.h"
+#include "views/job/shares.h"
 
-/* A minor fault took 0.7 to 2.5 us on the virtual machine of docs/performance.md. */
-static const double FAULT_S = 1e-6;
-/* A loop of sched_yield spent 5 to 20 times as long in the kernel as at the call itself. */
-static const double KERNEL_PER_CALL = 60;
-static const double CALLS_FADE_S = 5;
 static const double ENOUGH_SAMPLES = 10;
 
 static const char *const runtime_keys[RUNTIME_KINDS] = {"mpi_samples", "openmp_samples",
                                                         "gpu_samples"};
-
-/* The kernel is not sampled, so its time goes by who makes the system calls. That is how a runtime
- * that yields or polls while it waits gets its due. */
-static double polling_s(struct thread_account *thread, const struct entity *entity,
-                        const double work[WORK_COUNT], double sample_s)
-{
-    const double keep = exp(-work[WORK_WALL] / CALLS_FADE_S);
-    const double calls_s = fmax(0, work[WORK_KERNEL] - rise_of(entity, "faults") * FAULT_S);
-    thread->kernel_s = thread->kernel_s * keep + calls_s;
-    thread->own_calls_s = thread->own_calls_s * keep + rise_of(entity, "own_calls") * sample_s;
-    thread->runtime_calls_s =
-        thread->runtime_calls_s * keep + rise_of(entity, "runtime_calls") * sample_s;
-    if (thread->runtime_calls_s <= 0 || calls_s <= 0)
-        return 0;
-    return calls_s * fmin(thread->runtime_calls_s / (thread->runtime_calls_s + thread->own_calls_s),
-                          thread->runtime_calls_s * KERNEL_PER_CALL / thread->kernel_s);
-}
 
 /* An interval with fewer samples than ENOUGH_SAMPLES borrows from those before it. */
 static double take_samples(struct thread_account *thread, const struct entity *entity)
@@ -45,23 +23,33 @@ static double take_samples(struct thread_account *thread, const struct entity *e
     return samples;
 }
 
+/* A runtime that yields, polls or copies in the kernel gets its due. */
+static void add_kernel_time(struct kernel_split split, double work[WORK_COUNT])
+{
+    const double runtime_s = work_runtime_s(work);
+    for (size_t kind = 0; runtime_s > 0 && kind < RUNTIME_KINDS; kind++)
+        work[WORK_MPI + kind] *= 1 + split.by_calls_s / runtime_s;
+    const double by_calls_s = runtime_s > 0 ? split.by_calls_s : 0;
+    const double unexplained_s = fmax(0, split.unexplained_s - by_calls_s);
+    work[work[WORK_GPU] > work[WORK_MPI] ? WORK_GPU : WORK_MPI] += unexplained_s;
+    work[WORK_POLLING] = by_calls_s + unexplained_s;
+    work[WORK_DOUBTFUL] = split.doubtful_s;
+    work[WORK_PROBABLE] = split.probable_s;
+}
+
 static void split_by_samples(struct thread_account *thread, const struct entity *entity,
-                             double work[WORK_COUNT])
+                             const struct process_account *process, double work[WORK_COUNT])
 {
     const double user_s = work[WORK_RUN] - work[WORK_KERNEL];
-    const double samples = work[WORK_SAMPLES] = take_samples(thread, entity);
+    work[WORK_SAMPLES] = take_samples(thread, entity);
     if (thread->samples <= 0 && user_s > work[WORK_WALL] / 10) {
         thread->why_unsampled = "it has not been sampled yet";
         work[WORK_UNSAMPLED] = work[WORK_RUN];
         return;
     }
-    double runtime_share = 0;
     for (size_t kind = 0; kind < RUNTIME_KINDS; kind++)
-        runtime_share += thread->runtime_shares[kind];
-    const double kernel_s = polling_s(thread, entity, work, samples > 0 ? user_s / samples : 0);
-    work[WORK_POLLING] = runtime_share > 0 ? kernel_s : 0;
-    for (size_t kind = 0; runtime_share > 0 && kind < RUNTIME_KINDS; kind++)
-        work[WORK_MPI + kind] = thread->runtime_shares[kind] * (user_s + kernel_s / runtime_share);
+        work[WORK_MPI + kind] = thread->runtime_shares[kind] * user_s;
+    add_kernel_time(kernel_time_split(thread, entity, process, work), work);
     thread->has_met_openmp |= work[WORK_OPENMP] > 0;
 }
 
@@ -83,7 +71,7 @@ void thread_book(struct thread_account *thread, const struct entity *entity,
     if (work[WORK_RUN] > 0) {
         work[WORK_KERNEL] = fmin(rise_of(entity, "kernel") / 1e3, work[WORK_RUN]);
         if (thread->why_unsampled == NULL)
-            split_by_samples(thread, entity, work);
+            split_by_samples(thread, entity, process, work);
         else
             work[WORK_UNSAMPLED] = work[WORK_RUN];
     }

@@ -26,6 +26,7 @@ struct charge {
     bool is_moot;          /* it does not apply to this job */
     bool is_an_event;      /* it needs no time to show itself */
     bool is_harmless;      /* worth knowing, but no fault */
+    bool may_cost_more;
     double cost_pct;
     char subject[EVENT_NAME_SIZE];
     char text[FINDING_TEXT_SIZE];

@@ -8,19 +8,23 @@
 static const double LEAST_WAIT_FOR_SLEEPER = 0.6;
 static const double HABITUAL_SHARE = 0.6;
 static const double LEAST_TCP_BYTES_PER_S = 1e6;
+/* Three, which chance can take from any count. */
+static const double FEW_SAMPLES_S = 0.03;
 
 /* Ranks of one launcher, or the OpenMP threads of one process. */
 struct team {
     size_t count;
     double waits; /* their sum, each from 0 to 1 */
     double least_wait;
-    double samples;   /* these four are of the one that waits least */
-    bool keeps_place; /* it was named last time, and stays so among equals */
+    double shares[WORK_COUNT]; /* the sums of each member's work_share */
+    double most_doubt;         /* by which any wait may be too low */
+    const double *work;        /* these four are of the one that waits least */
+    bool keeps_place;          /* it was named last time, and stays so among equals */
     const struct process_account *process;
     const struct thread_account *thread; /* NULL in a team of ranks */
 };
 
-static void join(struct team *team, double wait, bool keeps_place, double samples,
+static void join(struct team *team, double wait, bool keeps_place, const double work[WORK_COUNT],
                  const struct process_account *process, const struct thread_account *thread)
 {
     const double margin = 0.05;
@@ -30,10 +34,13 @@ static void join(struct team *team, double wait, bool keeps_place, double sample
                                                                            : 0);
     team->count++;
     team->waits += wait;
+    team->most_doubt = fmax(team->most_doubt, work_share(work, WORK_DOUBTFUL));
+    for (enum work part = 0; part < WORK_COUNT; part++)
+        team->shares[part] += work_share(work, part);
     if (is_least) {
         team->least_wait = wait;
         team->keeps_place = keeps_place;
-        team->samples = samples;
+        team->work = work;
         team->process = process;
         team->thread = thread;
     }
@@ -44,13 +51,30 @@ static double others_wait(const struct team *team)
     return (team->waits - team->least_wait) / (double)(team->count - 1);
 }
 
+static double others_share(const struct team *team, enum work part)
+{
+    return (team->shares[part] - work_share(team->work, part)) / (double)(team->count - 1);
+}
+
+/* The one that waits least may only seem to, unless it is clearly less in MPI's own code too. */
+static double benefit_of_doubt(const struct team *team)
+{
+    const double *work = team->work;
+    const double own_s = fmax(0, work[WORK_MPI] - work[WORK_POLLING]) + FEW_SAMPLES_S;
+    const double others_s =
+        (others_share(team, WORK_MPI) - others_share(team, WORK_POLLING)) * work[WORK_WALL];
+    return work_share(work, WORK_DOUBTFUL) * fmin(1, 2 * own_s / fmax(others_s, FEW_SAMPLES_S));
+}
+
 /* Less the standard error of sampling, since the least of many shares is always a little low. */
 static double gap_pct(const struct team *team)
 {
     if (team->count < 2)
         return 0;
-    const double error = team->samples >= 1 ? 0.5 / sqrt(fmax(team->samples, 25)) : 0;
-    return 100 * (others_wait(team) - team->least_wait - error);
+    const double samples = team->work[WORK_SAMPLES];
+    const double error = samples >= 1 ? 0.5 / sqrt(fmax(samples, 25)) : 0;
+    return 100 * (others_wait(team) + others_share(team, WORK_PROBABLE) - team->least_wait -
+                  benefit_of_doubt(team) - error);
 }
 
 static void keep_worse(struct team *worst, const struct team *team)
@@ -67,20 +91,6 @@ static void close_team_of_ranks(const struct trial *trial, struct team *worst, s
     *team = (struct team){0};
 }
 
-/* Few samples fall on a system call, so by chance a rank may have none to show that its time in the
- * kernel is MPI's. While TCP is busy, it is given as much as the samples showed for the others. */
-static struct reading judged_wait(const struct trial *trial, const struct process_account *rank)
-{
-    const double *work = rank->work[trial->span];
-    const struct reading wait = rank_wait(rank, trial->span);
-    if (wait.missing != NULL || work[WORK_RUN] <= 0 ||
-        trial->room[ROOM_ETHERNET_BYTES] < LEAST_TCP_BYTES_PER_S * trial->wall_s)
-        return wait;
-    const double unclaimed_s = fmin(work[WORK_KERNEL] - work[WORK_POLLING],
-                                    trial->work[WORK_POLLING] - work[WORK_POLLING]);
-    return reading_of(fmin(1, wait.value + unclaimed_s / fmax(work[WORK_WALL], work[WORK_RUN])));
-}
-
 static struct team worst_ranks(const struct trial *trial, struct charge *charge)
 {
     const struct ledger *ledger = trial->ledger;
@@ -93,12 +103,13 @@ static struct team worst_ranks(const struct trial *trial, struct charge *charge)
         if (!account_is_in(rank, trial->span) ||
             rank->work[trial->span][WORK_WALL] < trial->wall_s / 4)
             continue;
-        const struct reading wait = judged_wait(trial, rank);
-        if (wait.missing != NULL)
-            charge->why_blind = wait.missing;
-        else if (rank->has_mpi)
+        const struct reading wait = rank_least_wait(rank, trial->span);
+        const char *why_unknown = rank_wait(rank, trial->span).missing;
+        if (why_unknown != NULL)
+            charge->why_blind = why_unknown;
+        if (wait.missing == NULL && rank->has_mpi)
             join(&team, wait.value, text_equal(rank->key, trial->last_subject),
-                 rank->work[trial->span][WORK_SAMPLES], rank, NULL);
+                 rank->work[trial->span], rank, NULL);
     }
     close_team_of_ranks(trial, &worst, &team);
     return worst;
@@ -123,7 +134,7 @@ static struct team team_of_threads(const struct trial *trial, const struct proce
             it->sleep == SLEEP_LOCKED || it->sleep == SLEEP_UNKNOWN ? 1 - awake : 0;
         /* While the main thread is in MPI, the others wait for other ranks, not for it. */
         const double in_mpi = work[WORK_RUN] > 0 ? work[WORK_MPI] / work[WORK_RUN] * awake : 0;
-        join(&team, spinning + asleep + in_mpi, false, work[WORK_SAMPLES], process, it);
+        join(&team, spinning + asleep + in_mpi, false, work, process, it);
     }
     return team;
 }
@@ -137,8 +148,8 @@ static struct team worst_threads(const struct trial *trial, struct charge *charg
             process->thread_count.value < 2)
             continue;
         const struct shares shares = process_shares(process, trial->span);
-        if (shares.runtime.missing != NULL && shares.wall_s > 1.5 * trial->wall_s)
-            charge->why_blind = shares.runtime.missing;
+        if (shares.least_runtime.missing != NULL && shares.wall_s > 1.5 * trial->wall_s)
+            charge->why_blind = shares.least_runtime.missing;
         if (!process->has_openmp)
             continue;
         const struct team team = team_of_threads(trial, process);
@@ -208,8 +219,9 @@ static void describe_imbalance(const struct trial *trial, const struct team *tea
                   "Try schedule(dynamic) or schedule(guided) on the loop, and look for serial "
                   "code between the parallel regions.");
     }
-    charge_say(charge, ", while %s %.0f%% in %s.", is_pair ? "that waits" : "they wait",
-               100 * others_wait(team), team->thread == NULL ? "MPI" : "OpenMP");
+    charge_say(charge, ", while %s %s%.0f%% in %s.", is_pair ? "that waits" : "they wait",
+               charge->may_cost_more ? "at least " : "", 100 * others_wait(team),
+               team->thread == NULL ? "MPI" : "OpenMP");
     for (enum job_rule cause = JOB_STALLED; cause-- > 0;) {
         if (trial->holds[cause])
             text_format(charge->advice, sizeof charge->advice,
@@ -233,6 +245,7 @@ void test_imbalance(const struct trial *trial, struct charge *charge)
         return;
     charge->strength = gap_pct(&team) / threshold;
     charge->cost_pct = 100 * (team.waits / (double)team.count - team.least_wait);
+    charge->may_cost_more = team.most_doubt > MOST_DOUBT;
     charge->is_harmless = charge->strength < 2 && is_occasional(trial, &team);
     text_copy(charge->subject, sizeof charge->subject, team.process->key);
     if (charge_may_hold(trial, charge))
@@ -276,10 +289,11 @@ void test_mpi_over_tcp(const struct trial *trial, struct charge *charge)
     for (size_t i = 0; i < ledger->ranks_listed; i++) {
         const struct process_account *rank = ledger->ranks[i];
         const double *work = rank->work[trial->span];
-        const struct reading wait = judged_wait(trial, rank);
+        const struct reading wait = rank_least_wait(rank, trial->span);
         if (!account_is_in(rank, trial->span) || !is_working(work))
             continue;
-        charge->why_blind = wait.missing;
+        charge->why_blind = rank_wait(rank, trial->span).missing;
+        charge->may_cost_more |= charge->why_blind != NULL;
         if (wait.missing == NULL && rank->has_mpi) {
             least = fmin(least, wait.value);
             count++;
