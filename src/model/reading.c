@@ -1,11 +1,51 @@
 #include "model/reading.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/model.h"
 #include "model/trend.h"
+
+struct reading reading_of(double value)
+{
+    return isfinite(value) ? (struct reading){.value = value} : reading_missing("not a number");
+}
+
+struct reading reading_missing(const char *reason)
+{
+    return (struct reading){.missing = reason != NULL ? reason : MISSING_NOT_READ};
+}
+
+struct reading reading_add(struct reading a, struct reading b)
+{
+    if (a.missing != NULL || b.missing != NULL)
+        return a.missing != NULL ? a : b;
+    return reading_of(a.value + b.value);
+}
+
+struct reading reading_subtract(struct reading a, struct reading b)
+{
+    return reading_add(a, reading_scale(b, -1));
+}
+
+struct reading reading_scale(struct reading a, double factor)
+{
+    return a.missing != NULL ? a : reading_of(a.value * factor);
+}
+
+struct reading reading_ratio(struct reading top, struct reading bottom, const char *if_zero)
+{
+    if (top.missing != NULL || bottom.missing != NULL)
+        return top.missing != NULL ? top : bottom;
+    return bottom.value == 0 ? reading_missing(if_zero) : reading_of(top.value / bottom.value);
+}
+
+struct reading reading_or(struct reading first, struct reading second)
+{
+    return first.missing == NULL || second.missing != NULL ? first : second;
+}
 
 void (*on_unknown_key)(const struct source *source, const char *owner, const char *key);
 

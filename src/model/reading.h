@@ -1,7 +1,6 @@
 /* A number that is measured, or missing with a reason, and arithmetic that keeps the reason. */
 #pragma once
 
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,46 +18,15 @@ struct word {
     const char *missing;
 };
 
-static inline struct reading reading_missing(const char *reason)
-{
-    return (struct reading){.missing = reason != NULL ? reason : MISSING_NOT_READ};
-}
-
-static inline struct reading reading_of(double value)
-{
-    return isfinite(value) ? (struct reading){.value = value} : reading_missing("not a number");
-}
-
-static inline struct reading reading_add(struct reading a, struct reading b)
-{
-    if (a.missing != NULL || b.missing != NULL)
-        return a.missing != NULL ? a : b;
-    return reading_of(a.value + b.value);
-}
-
-static inline struct reading reading_scale(struct reading a, double factor)
-{
-    return a.missing != NULL ? a : reading_of(a.value * factor);
-}
-
-static inline struct reading reading_subtract(struct reading a, struct reading b)
-{
-    return reading_add(a, reading_scale(b, -1));
-}
-
-static inline struct reading reading_ratio(struct reading top, struct reading bottom,
-                                           const char *if_zero)
-{
-    if (top.missing != NULL || bottom.missing != NULL)
-        return top.missing != NULL ? top : bottom;
-    return bottom.value == 0 ? reading_missing(if_zero) : reading_of(top.value / bottom.value);
-}
-
+/* Inline, these would save little, and the static analyzer would take a third longer. */
+struct reading reading_of(double value);
+struct reading reading_missing(const char *reason);
+struct reading reading_add(struct reading a, struct reading b);
+struct reading reading_subtract(struct reading a, struct reading b);
+struct reading reading_scale(struct reading a, double factor);
+struct reading reading_ratio(struct reading top, struct reading bottom, const char *if_zero);
 /* `first` unless it is missing. */
-static inline struct reading reading_or(struct reading first, struct reading second)
-{
-    return first.missing == NULL || second.missing != NULL ? first : second;
-}
+struct reading reading_or(struct reading first, struct reading second);
 
 /* Tests set this, to learn of each key that an entity's type or a row's table does not declare.
  * A table has no source. */
