@@ -12,8 +12,9 @@ import sys
 import time
 
 import harness
-from cost_monitor import (EVERYONE, HEAVY, INSTALLED, PEERS, SLEEPERS, UNSHARE, VIEWS, Monitor,
-                          can_unshare, heading, hwtop, process_count, row, run_parts, start, watch)
+from cost_monitor import (ALL_PHASES_S, EVERYONE, HEAVY, INSTALLED, PEERS, SLEEPERS, UNSHARE, VIEWS,
+                          Monitor, can_unshare, heading, hwtop, process_count, row, run_parts,
+                          start, watch)
 
 REFRESHES = 40
 PRESSES = 50
@@ -37,22 +38,24 @@ def padded():
             sleeper.wait()
 
 
-def bytes_per_refresh(commands):
+def bytes_per_refresh(commands, refreshes=REFRESHES):
     with contextlib.ExitStack() as stack:
         monitors = [stack.enter_context(Monitor(command)) for command in commands]
         watch(monitors, 2.5)
         before = [monitor.received for monitor in monitors]
-        watch(monitors, REFRESHES)
-        return [round((it.received - then) / REFRESHES) for it, then in zip(monitors, before)]
+        watch(monitors, refreshes)
+        return [round((it.received - then) / refreshes) for it, then in zip(monitors, before)]
 
 
 def sent():
-    heading("Sent to the terminal for a refresh", "bytes", "slow-link bytes")
+    heading("Sent to the terminal for a refresh", "bytes", "slow-link bytes",
+            "at demo pace")
     with padded():
         for name, count in zip(INSTALLED, bytes_per_refresh(INSTALLED.values())):
-            row(name, count, None)
+            row(name, count, None, None)
     counts = [bytes_per_refresh(hwtop(view, *EVERY_PHASE, *options) for view in VIEWS)
               for options in ((), SLOW)]
+    counts.append(bytes_per_refresh((hwtop(view, *SLOW) for view in VIEWS), ALL_PHASES_S))
     for view, *cells in zip(VIEWS, *counts):
         row(f"hwtop {view}", *cells)
 

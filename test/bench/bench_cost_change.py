@@ -10,10 +10,9 @@ import sys
 import time
 
 import harness
-from cost_monitor import VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
+from cost_monitor import ALL_PHASES_S, VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
 
 COPIES = 4  # where its pages happen to lie changes one copy's time by 2%
-ALL_PHASES_S = 120
 
 
 def has_view(program, view):

@@ -17,6 +17,7 @@ import harness
 COLUMNS, LINES = 200, 50
 VIEWS = ("overview", "cha", "aries", "gpu", "pcie", "ports", "watches", "events", "job", "counters")
 PEERS = {"top": ["top", "-d", "1"], "htop": ["htop", "-d", "10"], "btop": ["btop"]}
+ALL_PHASES_S = 120
 QUIET_S = 0.02
 SLEEPERS = 100
 UNSHARE = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]

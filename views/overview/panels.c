@@ -70,6 +70,9 @@ struct grid {
     int columns;
     int rows;
     int gap; /* between rows */
+    int top;
+    /* For a slow link: no graphs, and at the bottom, where findings that come and go move nothing. */
+    bool is_still;
     int heights[COUNT_OF(panels)];
 };
 
@@ -151,10 +154,10 @@ static int width_in_row(const struct grid *grid, int row, int width)
     return (width + GAP) / smaller(grid->columns, grid->count - row * grid->columns) - GAP;
 }
 
-/* Lines go to the rows in turn, and to one need after another. */
-static void share_lines(struct grid *grid, int room)
+/* Lines go to the rows in turn, and to one need after another. Returns those that are left. */
+static int share_lines(struct grid *grid, int room)
 {
-    for (enum need need = NEED_LEAST; need <= NEED_GRAPHS; need++) {
+    for (enum need need = NEED_LEAST; need <= (grid->is_still ? NEED_PARTS : NEED_GRAPHS); need++) {
         for (int lines = 0; room > 0 && lines <= MOST_WANTED + TREND_MAX_HEIGHT; lines++) {
             for (int row = 0; row < grid->rows && room > 0; row++) {
                 if (grid->heights[row] == lines && lines < lines_of_row(grid, row, need)) {
@@ -164,12 +167,13 @@ static void share_lines(struct grid *grid, int room)
             }
         }
     }
+    return room;
 }
 
 static void plan(struct grid *grid, const struct scene *scene, int width, int room)
 {
-    *grid =
-        (struct grid){.columns = smaller(larger((width + GAP) / (MIN_PANEL_WIDTH + GAP), 1), 3)};
+    *grid = (struct grid){.columns = smaller(larger((width + GAP) / (MIN_PANEL_WIDTH + GAP), 1), 3),
+                          .is_still = settings_bool(scene->settings, "general.slow_link")};
     const int narrowest = (width + GAP) / grid->columns - GAP;
     for (size_t i = 0; i < COUNT_OF(panels); i++) {
         const int lines = parts_height(scene, &panels[i], narrowest, smaller(room, MOST_WANTED));
@@ -182,8 +186,9 @@ static void plan(struct grid *grid, const struct scene *scene, int width, int ro
     grid->rows = (grid->count + grid->columns - 1) / grid->columns;
     if (grid->rows > 0)
         grid->columns = (grid->count + grid->rows - 1) / grid->rows;
-    grid->gap = grid->rows > 0 && room / grid->rows >= ROOMY_PANEL_HEIGHT;
-    share_lines(grid, room - grid->gap * (grid->rows - 1));
+    grid->gap = !grid->is_still && grid->rows > 0 && room / grid->rows >= ROOMY_PANEL_HEIGHT;
+    const int spare = share_lines(grid, room - grid->gap * (grid->rows - 1));
+    grid->top = grid->is_still ? spare : 0;
 }
 
 static void draw_panel(const struct canvas *canvas, const struct scene *scene,
@@ -221,7 +226,7 @@ static void draw(const struct canvas *canvas, const struct scene *scene)
 {
     struct grid grid;
     plan(&grid, scene, canvas->width, canvas->height);
-    for (int i = 0, y = 0; i < grid.count; i++) {
+    for (int i = 0, y = grid.top; i < grid.count; i++) {
         const int row = i / grid.columns;
         const int column = i % grid.columns;
         const int width = width_in_row(&grid, row, canvas->width);
