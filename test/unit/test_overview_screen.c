@@ -32,6 +32,35 @@ static void evidence_and_advice_are_whole_at_80x24(void **state)
     }
 }
 
+static void a_slow_gpu_link_stands_beside_other_gpus_and_no_chipset_function(void **state)
+{
+    (void)state;
+    struct rig *rig = demo("xc", "demo.phase=link-down");
+    const char *screen = rig_screen(rig, 200, 50, "1");
+    assert_contains(screen, "0000:18:00.0");
+    assert_lacks(screen, "0000:00:08.0");
+    rig_free(rig);
+}
+
+static size_t line_of_first_panel(const char *assignments)
+{
+    struct rig *rig = demo("xc", assignments);
+    const char *screen = rig_screen(rig, 200, 50, "1");
+    assert_contains(screen, " CPUs ─");
+    size_t line = 0;
+    for (const char *end = strstr(screen, " CPUs ─"); screen < end; screen++)
+        line += *screen == '\n';
+    rig_free(rig);
+    return line;
+}
+
+static void on_a_slow_link_a_finding_moves_no_panel(void **state)
+{
+    (void)state;
+    assert_int_equal(line_of_first_panel("general.slow_link=yes demo.phase=link-down"),
+                     line_of_first_panel("general.slow_link=yes demo.phase=streaming"));
+}
+
 static void enter_leads_from_a_finding_to_its_port_and_on_to_the_counters(void **state)
 {
     (void)state;
@@ -176,6 +205,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(evidence_and_advice_are_whole_at_80x24),
+        cmocka_unit_test(a_slow_gpu_link_stands_beside_other_gpus_and_no_chipset_function),
+        cmocka_unit_test(on_a_slow_link_a_finding_moves_no_panel),
         cmocka_unit_test(enter_leads_from_a_finding_to_its_port_and_on_to_the_counters),
         cmocka_unit_test(the_tab_of_absent_hardware_recedes_and_its_digit_works),
         cmocka_unit_test(snapshots),

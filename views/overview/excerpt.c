@@ -24,9 +24,20 @@ static struct layout *layout_for(const struct scene *scene, const struct excerpt
     return layout;
 }
 
+/* Of the subject's kind: a GPU is best seen beside the other GPUs, not the bridges above it. */
+static bool is_alike(const struct excerpt *excerpt, const struct row *row)
+{
+    for (size_t i = 0; excerpt->subject != NULL && i < row->table->spec->column_count; i++) {
+        if (row->cells[i].type == CELL_NONE && !cell_is_missing(&excerpt->subject->cells[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool is_peer(const struct excerpt *excerpt, const struct row *row)
 {
-    return !excerpt->is_alone && !row->hidden && row != excerpt->subject;
+    return !excerpt->is_alone && !row->hidden && row != excerpt->subject &&
+           (is_alike(excerpt, row) || row_warns(row));
 }
 
 int excerpt_height(const struct excerpt *excerpt)
