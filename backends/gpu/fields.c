@@ -14,7 +14,11 @@ static int compare_id(const void *id, const void *field)
 
 const struct gpu_field *gpu_field_find(uint32_t id)
 {
-    return bsearch(&id, gpu_fields, gpu_field_count, sizeof gpu_fields[0], compare_id);
+    /* Each value that is published asks several times in a row. */
+    static const struct gpu_field *last;
+    if (last == NULL || last->id != id)
+        last = bsearch(&id, gpu_fields, gpu_field_count, sizeof gpu_fields[0], compare_id);
+    return last;
 }
 
 const struct gpu_field *gpu_field_named(const char *name)

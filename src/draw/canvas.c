@@ -65,7 +65,8 @@ void canvas_restyle(const struct canvas *canvas, int x, int y, int width, enum r
 
 int character_width(uint32_t character)
 {
-    if (character < 0x300 || (character >= 0x2500 && character <= 0x25FC))
+    /* Lines, blocks and Braille make up the graphs. */
+    if (character < 0x300 || (character >= 0x2500 && character <= 0x25FC) || character >> 8 == 0x28)
         return 1;
     const int width = wcwidth((wchar_t)character);
     return width < 0 ? 1 : width;
