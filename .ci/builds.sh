@@ -27,14 +27,6 @@ check_gcc() {
     zsh -n packaging/completion/hwtop.zsh
 }
 
-build_clang() {
-    make -s BUILD="$work/clang" CC=clang CFLAGS=-O1
-}
-
-check_clang() {
-    check "$work/clang" Native Hardened
-}
-
 # Unpacks Debian's arm64 libraries below $1, without adding an architecture to this machine.
 unpack_arm64() (
     mkdir -p "$1/lists/partial"
@@ -87,21 +79,23 @@ check_deb() {
     return $status
 }
 
-# Debian's packages are not in rpm's database, so dependencies cannot be checked.
+# This is also the build with clang. Debian's packages are not in rpm's database, so dependencies
+# cannot be checked.
 build_rpm() {
     make -s BUILD="$work" dist
-    rpmbuild --quiet --nodeps --define "_topdir $work/rpm" --define 'optflags -O0' \
+    CC=clang rpmbuild --quiet --nodeps --define "_topdir $work/rpm" --define 'optflags -O1' \
         -tb "$work"/hwtop-*.tar.gz
 }
 
 check_rpm() {
     rpm --root "$work/root" --nodeps --install "$work"/rpm/RPMS/*/hwtop-*.rpm
-    check "$work/root/usr/bin" Native
+    check "$work/root/usr/bin" Native Hardened
+    readelf --string-dump .comment "$work/root/usr/bin/hwtop" | grep -q clang
     rpm --root "$work/root" --erase hwtop
     [ -z "$(find "$work/root/usr" -name '*hwtop*')" ]
 }
 
-[ $# -gt 0 ] || set -- gcc clang aarch64 portable deb rpm
+[ $# -gt 0 ] || set -- gcc aarch64 portable deb rpm
 for way; do
     printf '\n-- %s %s (at %d s)\n' "$stage" "$way" "$SECONDS"
     "${stage}_$way" >/dev/null
