@@ -196,11 +196,20 @@ static int patience_ms(const struct waiting *waiting)
     return (int)((larger(waiting->until_ns[0], now_ns) - now_ns) / NS_PER_MS) + 1;
 }
 
+/* Or `pkill hwtop` would look like a signal to the group. What `pkill -f` still finds in its line,
+ * it finds in the command's too. */
+static void drop_hwtops_name(const char *first_word)
+{
+    static const char name[] = "job-keeper";
+    char *line = program_invocation_name;
+    prctl(PR_SET_NAME, name);
+    strncpy(line, name, (size_t)(first_word - line) - 1);
+}
+
 void keeper_run(int link, const char *const *words)
 {
     struct keeper keeper = {.link = link, .hwtop_pid = getppid()};
-    /* Without "hwtop" in it, or `pkill hwtop` would look like a signal to the group. */
-    prctl(PR_SET_NAME, "job-keeper");
+    drop_hwtops_name(words[0]);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const int signals = fork_command(&keeper, words);
     tell(&keeper, (struct keeper_note){.type = NOTE_FORKED,

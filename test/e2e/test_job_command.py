@@ -1,6 +1,8 @@
 """A command that hwtop wraps must not notice it; and following real processes."""
 import json
 import os
+import pathlib
+import select
 import signal
 import subprocess
 import sys
@@ -48,13 +50,18 @@ class Signals(Case):
     def listen(self, *numbers, prefix=()):
         self.hwtop = self.start(harness.HWTOP, "record", self.path, "--", *prefix, sys.executable,
                                 "-c", LISTENER, *map(int, (MARK, *numbers)))
-        self.job = int(self.hwtop.stdout.readline())
+        self.job = self.next_number()
+
+    def next_number(self):
+        is_ready = select.select([self.hwtop.stdout], [], [], harness.PATIENCE_S)[0]
+        self.assertTrue(is_ready, "the command heard nothing")
+        return int(self.hwtop.stdout.readline())
 
     def hears_only(self, number):
         """hwtop passes signals on in order, so a second copy would come before the mark."""
-        self.assertEqual(int(self.hwtop.stdout.readline()), number)
+        self.assertEqual(self.next_number(), number)
         self.hwtop.send_signal(MARK)
-        self.assertEqual(int(self.hwtop.stdout.readline()), MARK)
+        self.assertEqual(self.next_number(), MARK)
 
     def test_each_arrives_once_from_the_group_or_from_hwtop_alone(self):
         numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGXCPU, signal.SIGABRT,
@@ -73,6 +80,15 @@ class Signals(Case):
         for pid in (self.job, *harness.children_of(self.hwtop.pid).values(), self.hwtop.pid):
             os.kill(pid, signal.SIGTERM)
         self.hears_only(signal.SIGTERM)
+
+    def test_once_too_when_pkill_finds_hwtop_or_the_command_by_its_line(self):
+        self.listen(signal.SIGTERM)
+        family = (self.job, harness.children_of(self.hwtop.pid)["job-keeper"], self.hwtop.pid)
+        for pattern in b"hwtop", b"readline":
+            for pid in family:
+                if pattern in pathlib.Path(f"/proc/{pid}/cmdline").read_bytes():
+                    os.kill(pid, signal.SIGTERM)
+            self.hears_only(signal.SIGTERM)
 
     def test_a_command_that_has_left_the_group_still_hears(self):
         self.listen(signal.SIGTERM, prefix=["setsid"])
