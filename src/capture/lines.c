@@ -47,6 +47,12 @@ void perf_event_name(char out[CAPTURE_NAME_SIZE], const struct perf_event_attr *
                 cpu, (uint64_t)attr->config, (uint64_t)attr->config1);
 }
 
+void *capture_refuse_library(const char *name, struct error *error)
+{
+    error_set(error, "%s is not in a capture", name);
+    return NULL;
+}
+
 struct open_file *open_files_add(struct open_files *files, int fd, const char *name)
 {
     files->files =

@@ -25,6 +25,9 @@ bool line_take_word(const char *word, struct buffer *out);
 /* What stands for a path in the calls on a perf event. */
 void perf_event_name(char out[CAPTURE_NAME_SIZE], const struct perf_event_attr *attr, int cpu);
 
+/* A library goes past the seam, so a driver that is played again has none, then or when taken. */
+void *capture_refuse_library(const char *name, struct error *error);
+
 /* What is known about each open descriptor. */
 struct open_file {
     int fd;

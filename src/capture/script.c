@@ -191,12 +191,6 @@ static int play_list(const char *path, os_entry_fn *visit, void *context)
     return 0;
 }
 
-static void *play_library_open(const char *name, struct error *error)
-{
-    error_set(error, "%s is not in a capture", name);
-    return NULL;
-}
-
 static uint64_t play_clock(void)
 {
     return number_in(ask("clock", "monotonic", 0));
@@ -217,7 +211,7 @@ void script_play(struct script *script, size_t tick)
         .list = play_list,
         .perf_event_open = play_perf_event_open,
         .map = os_cannot_map,
-        .library_open = play_library_open,
+        .library_open = capture_refuse_library,
         .monotonic_ns = play_clock,
     };
     playing = script;

@@ -323,7 +323,7 @@ void capture_tap_start(int out_fd, uint64_t salt, const struct capture_policy *p
         .map = os_cannot_map, /* what a ring holds could not be noted */
         .monotonic_ns = tap_clock,
     };
-    seam.library_open = os->library_open;
+    seam.library_open = policy->saves_only_samples ? os->library_open : capture_refuse_library;
     seam.library_symbol = os->library_symbol;
     seam.set_time = os->set_time;
     seam.phase_name = os->phase_name;

@@ -313,6 +313,28 @@ static void a_driver_without_a_policy_is_not_run(void **state)
     capture_free(&capture);
 }
 
+static enum source_state load_libm(const struct driver_context *context, void **state,
+                                   struct error *why)
+{
+    (void)context, (void)state;
+    return os->library_open("libm.so.6", why) != NULL ? refuse(why, SOURCE_ABSENT, "loaded")
+                                                      : SOURCE_ABSENT;
+}
+
+/* libpfm4 asks the CPU itself, so what it names on a machine could not be played back. */
+static void only_a_driver_that_is_not_played_again_gets_a_library(void **state)
+{
+    (void)state;
+    static const struct capture_policy samples = {.saves_only_samples = true};
+    const struct driver played = {.name = "played", .open = load_libm, .capture = &little};
+    const struct driver sampled = {.name = "sampled", .open = load_libm, .capture = &samples};
+    struct capture capture = take_drivers(rig_new("general.hang_timeout=60"),
+                                          (const struct driver *const[]){&played, &sampled, NULL});
+    assert_contains(capture.text.data, "absent libm.so.6%20is%20not%20in%20a%20capture\nend done\n"
+                                       "source sampled samples\ntick 0\nstate absent loaded\n");
+    capture_free(&capture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +344,7 @@ int main(void)
         cmocka_unit_test(a_crash_or_a_hang_costs_only_the_rest_of_that_source),
         cmocka_unit_test(private_things_are_left_out_and_nothing_is_written),
         cmocka_unit_test(a_driver_without_a_policy_is_not_run),
+        cmocka_unit_test(only_a_driver_that_is_not_played_again_gets_a_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
