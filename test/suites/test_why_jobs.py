@@ -224,7 +224,8 @@ class Healthy(unittest.TestCase):
     def test_kernel_time_that_may_be_either_sides_gives_no_number(self):
         verdict = self.spared(*mpi("mpich", SECONDS, 10, "read,exchange", options=TCP["mpich"]))
         for rank in (0, 1):
-            self.assertIn("may be MPI's or its own", verdict.process(rank)["missing"]["runtime_pct"])
+            reason = verdict.process(rank)["missing"]["runtime_pct"]
+            self.assertIn("may be MPI's or its own", reason)
 
     def test_even_threads(self):
         for name in ("loop_gomp", "loop_llvm"):

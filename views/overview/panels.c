@@ -71,7 +71,7 @@ struct grid {
     int rows;
     int gap; /* between rows */
     int top;
-    /* For a slow link: no graphs, and at the bottom, where findings that come and go move nothing. */
+    /* For a slow link: no graphs, and at the bottom, where passing findings move nothing. */
     bool is_still;
     int heights[COUNT_OF(panels)];
 };
