@@ -41,6 +41,7 @@ static int tick;
 static size_t call_count;
 static size_t failing_call;
 static int failing_errno;
+static bool is_same_machine;
 static size_t false_numbers;
 
 static int note_call(const char *call, unsigned long detail, const char *shape)
@@ -123,12 +124,9 @@ static double tolerance(const struct row *row, size_t column, double truth)
     return is_sampled && text_equal(spec->name, "budget") ? 5 : 0.02 * fabs(truth);
 }
 
-/* A file that is absent or private, or a processor without a name, makes it another machine, with
- * other numbers. Otherwise they differ only by noise: the calls move the simulator's clock. */
+/* On the same machine numbers differ only by noise: the calls move the simulator's clock. */
 static void check_row(const struct row *row, struct map *sound_rows)
 {
-    const bool is_same_machine = failing_errno != ENOENT && failing_errno != EACCES &&
-                                 !text_glob("*/cpuinfo*", sound.calls[failing_call]);
     const double *truths = is_same_machine ? map_get(sound_rows, row->id) : NULL;
     for (size_t column = 0; column < row->table->spec->column_count; column++) {
         const struct cell *cell = &row->cells[column];
@@ -136,7 +134,8 @@ static void check_row(const struct row *row, struct map *sound_rows)
             continue;
         const double value = cell->type == CELL_NUMBER ? cell->number : (double)cell->integer;
         const double truth = truths != NULL ? truths[column] : (double)NAN;
-        if (!isfinite(value) || fabs(value - truth) > tolerance(row, column, truth))
+        const double error = fabs(value - truth);
+        if (!isfinite(value) || (error > 0 && error > tolerance(row, column, truth)))
             report(row, column, value, truth);
     }
 }
@@ -170,6 +169,9 @@ static void run_failing(const struct subject *subject, int errno_value)
 {
     call_count = 0;
     failing_errno = errno_value;
+    /* A file that is absent or private, or a processor without a name, makes it another. */
+    is_same_machine = errno_value != ENOENT && errno_value != EACCES &&
+                      !text_glob("*/cpuinfo*", sound.calls[failing_call]);
     tap.judge = fail_one_call;
     run(subject, check_row);
     assert_true(call_count > failing_call);
