@@ -48,8 +48,7 @@ def bytes_per_refresh(commands, refreshes=REFRESHES):
 
 
 def sent():
-    heading("Sent to the terminal for a refresh", "bytes", "slow-link bytes",
-            "at demo pace")
+    heading("Sent to the terminal for a refresh", "bytes", "slow link", "at demo pace")
     with padded():
         for name, count in zip(INSTALLED, bytes_per_refresh(INSTALLED.values())):
             row(name, count, None, None)
