@@ -38,10 +38,10 @@ def replay(path, *arguments, **options):
     return harness.run("replay", path, "-o", "json", *arguments, **options)
 
 
-def start(*arguments, **options):
+def start(*arguments, stdout=subprocess.PIPE, **options):
     return subprocess.Popen([harness.HWTOP, "record", "--demo", *map(str, arguments)],
                             env=harness.environment(), stdin=subprocess.DEVNULL,
-                            stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+                            stdout=stdout, stderr=subprocess.PIPE, text=True, **options)
 
 
 class Case(unittest.TestCase):
@@ -175,8 +175,10 @@ class Stall(Case):
                                "".join(f"watch = area:{n:0250}\n" for n in range(4000)))
 
     def test_samples_are_dropped_with_a_message_and_none_besides(self):
-        with start(self.path, "--force", "-d", 0.01, "-n", 5000, "-t", "area",
-                   "-c", self.config) as process:
+        printed = self.directory / "printed.json"
+        with printed.open("w") as out, start(self.path, "--force", "-d", 0.01, "-n", 5000, "-t",
+                                             "area", "-o", "json", "-c", self.config,
+                                             stdout=out) as process:
             self.addCleanup(process.kill)
             self.assertIn(f"writing {self.path} has stalled; samples are dropped",
                           next(line for line in process.stderr if "watch" not in line))
@@ -191,7 +193,11 @@ class Stall(Case):
                 break
             queued += len(frame)
         self.assertIn(queued >> 20, (8, 9))
-        self.assertIn(f"{dropped} samples are damaged or missing",
+        ticks = [HEADER.unpack_from(frame)[3] for frame in frames(data)]
+        # The first tick has no rates, and so no line.
+        self.assertEqual(len(ticks) + dropped, len(printed.read_text().splitlines()) + 1)
+        # Those dropped after the last frame leave no gap.
+        self.assertIn(f" {ticks[-1] + 1 - len(ticks)} samples are damaged or missing",
                       replay("-", "-t", "area", input=data, text=False).stderr.decode())
 
 
