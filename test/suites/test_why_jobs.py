@@ -1,6 +1,7 @@
 """Real jobs, each slow for one reason or for none, under `hwtop why` as an ordinary user."""
 import os
 import pathlib
+import re
 import subprocess
 import time
 import unittest
@@ -190,12 +191,23 @@ class Slow(unittest.TestCase):
         self.assertIn("Ethernet (lo)", self.first(verdict, "mpi_over_tcp")["text"])
 
 
+def hpcc_ran_unevenly(_):
+    """Its Star sections give each rank the same work, and print the least and greatest rate."""
+    text = (folder() / "hpccoutf.txt").read_text()
+    least, greatest = ([float(rate) for rate in re.findall(rf"(?m)^{word} .*/s +([\d.]+)$", text)]
+                       for word in ("Minimum", "Maximum"))
+    return min(low / high for low, high in zip(least, greatest)) < 0.8
+
+
 class Healthy(unittest.TestCase):
-    def spared(self, *command, **options):
+    def spared(self, *command, ran_unevenly=Verdict.waited_unevenly, **options):
+        """A host can halve one virtual CPU's speed and report no steal. An imbalance that the job
+        itself measured is then true."""
         verdict = Verdict("--", *command, **options)
         self.assertEqual(verdict.status, 0, verdict.stderr)
+        true_rule = "rank_imbalance" if ran_unevenly(verdict) else None
         self.assertEqual([row["text"] for row in verdict.on_a_quiet_machine()
-                          if row["severity"] != "info"], [])
+                          if row["severity"] != "info" and row["rule"] != true_rule], [])
         self.assertIn("ruled out", {row["state"] for row in verdict.tables["cause"]}, verdict)
         return verdict
 
@@ -249,7 +261,8 @@ class Healthy(unittest.TestCase):
         lines = example.read_text().splitlines()
         lines[5], lines[10], lines[11] = "2400 Ns", "1 Ps", "2 Qs"
         (folder() / "hpccinf.txt").write_text("\n".join(lines) + "\n")
-        verdict = self.spared(*mpi("openmpi")[:-1], need("hpcc"), env={"OMP_NUM_THREADS": 1})
+        verdict = self.spared(*mpi("openmpi")[:-1], need("hpcc"), env={"OMP_NUM_THREADS": 1},
+                              ran_unevenly=hpcc_ran_unevenly)
         self.assertGreater(verdict.budget["runtime"], 1)
 
     def test_xz(self):

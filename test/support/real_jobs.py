@@ -133,12 +133,15 @@ class Verdict:
     def process(self, rank):
         return self.processes[str(self.reports[rank]["pid"])]
 
+    def waited_unevenly(self):
+        waits = [self.waited_pct(rank) for rank in self.reports]
+        return len(waits) > 1 and max(waits) - min(waits) >= 15
+
     def on_a_quiet_machine(self):
         """The findings, less those that are true only because the machine was busy with more."""
         if self.others_share < 0.05:
             return self.findings
-        waits = [self.waited_pct(rank) for rank in self.reports]
-        is_even = len(waits) > 1 and max(waits) - min(waits) < 15
+        is_even = len(self.reports) > 1 and not self.waited_unevenly()
         return [row for row in self.findings if row["rule"] != "cpu_contended"
                 and (row["rule"] != "rank_imbalance" or is_even or self.is_uneven)]
 
