@@ -10,13 +10,17 @@ import unittest
 
 import harness
 
-# Tells of each signal by its number, until it reads a line.
+# Tells of each signal by its number, until it is sent a line. Python would put off a handler
+# whose signal came just before a blocking call, so the numbers come through its wake-up pipe.
 LISTENER = """
-import os, signal, sys
+import os, select, signal, sys
+heard, wake_up = os.pipe2(os.O_NONBLOCK)
+signal.set_wakeup_fd(wake_up)
 for number in map(int, sys.argv[1:]):
-    signal.signal(number, lambda number, _: os.write(1, b"%d\\n" % number))
-print(os.getpid(), flush=True)
-sys.stdin.readline()
+    signal.signal(number, lambda *_: None)
+os.write(1, b"%d\\n" % os.getpid())
+while 0 not in select.select([0, heard], [], [])[0]:
+    os.write(1, b"%d\\n" % os.read(heard, 1)[0])
 sys.exit(7)
 """
 MARK = signal.SIGRTMAX
@@ -84,7 +88,7 @@ class Signals(Case):
     def test_once_too_when_pkill_finds_hwtop_or_the_command_by_its_line(self):
         self.listen(signal.SIGTERM)
         family = (self.job, harness.children_of(self.hwtop.pid)["job-keeper"], self.hwtop.pid)
-        for pattern in b"hwtop", b"readline":
+        for pattern in b"hwtop", b"set_wakeup_fd":
             for pid in family:
                 if pattern in pathlib.Path(f"/proc/{pid}/cmdline").read_bytes():
                     os.kill(pid, signal.SIGTERM)
