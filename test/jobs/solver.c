@@ -3,16 +3,14 @@
  *     solver SECONDS [UNITS [HOW]]
  *
  * The last rank does UNITS of work in each step, and the others 10. HOW is a list of these words:
- * `deadlock`; `startup`, in which rank 0 alone works at the start and the end; `copy`, `read`,
- * `fault` or `stat`, in which the work is libc's or the kernel's; `chatter`, in which it is all
- * small messages; `exchange`, which adds large ones; or `write FILE`, in which rank 0 writes small
- * synchronous pieces. */
+ * `deadlock`; `startup`, in which rank 0 alone works at the start and the end; `copy` or `read`, in
+ * which the work is libc's or the kernel's; `chatter`, in which it is all small messages;
+ * `exchange`, which adds large ones; or `write FILE`, in which rank 0 writes small synchronous
+ * pieces. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "test/jobs/work.h"
 
@@ -43,23 +41,6 @@ static void read_zeros(double units)
     close(fd);
 }
 
-static void fault(double units)
-{
-    for (int i = 0; i < (int)units; i++) {
-        char *pages =
-            mmap(NULL, COPY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        memset(pages, 1, COPY_BYTES);
-        munmap(pages, COPY_BYTES);
-    }
-}
-
-static void look_up_files(double units)
-{
-    struct stat status;
-    for (int i = 0; i < (int)(units * 500); i++)
-        stat("/usr/lib/../share/../bin/env", &status);
-}
-
 static void chatter(void)
 {
     static double numbers[1024];
@@ -85,10 +66,6 @@ static void work(const char *how, double units)
         copy(units);
     else if (strstr(how, "read") != NULL)
         read_zeros(units);
-    else if (strstr(how, "fault") != NULL)
-        fault(units);
-    else if (strstr(how, "stat") != NULL)
-        look_up_files(units);
     else if (strstr(how, "chatter") != NULL)
         chatter();
     else
