@@ -283,12 +283,16 @@ static void give_turns(struct census *census, enum standing standing, size_t *tu
     }
 }
 
-void census_read(struct census *census, uint64_t now_ns)
+void census_give_turns(struct census *census)
 {
-    sort_newcomers(census);
     /* In a fork storm the pids can come full circle unnoticed, so strangers get their turns too. */
     give_turns(census, STANDING_STRANGER, &census->stranger_turn, STRANGERS_PER_LISTING);
     give_turns(census, STANDING_IDLE, &census->idle_turn, IDLE_PER_LISTING);
+}
+
+void census_read(struct census *census, uint64_t now_ns)
+{
+    sort_newcomers(census);
     for (size_t i = 0; i < census->count; i++) {
         struct resident *resident = &census->residents[i];
         const bool is_read = resident->has_turn || resident->is_due ||

@@ -57,6 +57,8 @@ bool census_begin(struct census *census);
 void census_see(void *census, int32_t pid);
 void census_see_all(struct census *census);
 void census_sweep(struct census *census);
+/* So that the next `census_read` also reads some that are no members. */
+void census_give_turns(struct census *census);
 void census_read(struct census *census, uint64_t now_ns);
 
 struct resident *census_find(const struct census *census, int32_t pid);

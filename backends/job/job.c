@@ -248,7 +248,7 @@ static enum source_state sample_job(void *state, struct error *why)
     }
     read_cpu_time(job);
     confines_sample(job->confines, job->entity);
-    processes_sample(&job->processes);
+    members_note_others(job->members, processes_sample(&job->processes));
     return SOURCE_OK;
 }
 

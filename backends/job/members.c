@@ -34,6 +34,7 @@ struct tracker {
     struct member hwtop; /* the main process */
     uint64_t uid;
     bool has_looked_for_root;
+    bool others_rest;
     uint64_t unreaped_ticks; /* of members that had ended by the last listing */
     struct {
         char job[JOB_ID_SIZE]; /* empty until a member has been an srun */
@@ -84,6 +85,11 @@ struct members *members_open(const struct settings *settings)
 void members_hold_files(struct members *members, size_t count)
 {
     ((struct tracker *)members)->census.most_held = count;
+}
+
+void members_note_others(struct members *members, bool have_run)
+{
+    ((struct tracker *)members)->others_rest = !have_run;
 }
 
 void members_close(struct members *members)
@@ -272,13 +278,15 @@ static void judge_business(struct tracker *tracker, uint64_t now_ns)
 /* A process that lives between two listings shows only in the time that its parent reaps. So does
  * all the time of a member that has ended, then or one listing later, and that is counted already.
  */
-static void count_cpu_time(struct tracker *tracker)
+static void count_cpu_time(struct tracker *tracker, uint64_t interval_ns)
 {
     const struct census *census = &tracker->census;
     uint64_t reaped_ticks = 0;
     for (size_t i = 0; i < census->count; i++) {
         const struct resident *resident = &census->residents[i];
-        if (resident->standing != STANDING_MEMBER)
+        /* One that joins after it was passed over brings the time of several listings. */
+        if (resident->standing != STANDING_MEMBER ||
+            (tracker->members.choice.kind == JOB_OWN && resident->span_ns > interval_ns))
             continue;
         const bool is_own = is_hwtop(tracker, &resident->process);
         if (!is_own)
@@ -365,12 +373,15 @@ void members_list(struct members *members)
     }
     if (census_begin(&tracker->census) || is_due)
         is_whole = see_processes(tracker);
+    if (is_due || !tracker->others_rest)
+        census_give_turns(&tracker->census);
+    const uint64_t interval_ns = now_ns - tracker->census.read_ns;
     census_read(&tracker->census, now_ns);
     if (members->choice.kind == JOB_OWN)
         judge_business(tracker, now_ns);
     else
         judge_kin(tracker);
-    count_cpu_time(tracker);
+    count_cpu_time(tracker, interval_ns);
     gather(tracker);
     explain(tracker, is_whole);
 }

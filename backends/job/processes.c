@@ -390,7 +390,7 @@ static bool have_others_run(struct processes *processes, uint64_t node_ns, uint6
     return processes->others_run_ns == NOTABLE_NS;
 }
 
-void processes_sample(struct processes *processes)
+bool processes_sample(struct processes *processes)
 {
     struct sample *sample = processes->context->sample;
     uint64_t run_ns = 0;
@@ -399,7 +399,7 @@ void processes_sample(struct processes *processes)
     bool wants_pages = false;
     if (processes->cpus == NULL) {
         neighbours_sample(&processes->neighbours, sample, processes->members, false);
-        return;
+        return true;
     }
     /* A thread that takes another's place leaves their number as it was. */
     for (size_t i = 0; i < processes->count; i++)
@@ -416,11 +416,12 @@ void processes_sample(struct processes *processes)
         wants_pages |= process->wants_pages;
     }
     const uint64_t least_ns = processes->reader.interval_ns / QUEUE_DIVISOR;
+    const bool others_have_run = have_others_run(processes, node_run_ns, run_ns + least_ns);
     neighbours_sample(&processes->neighbours, sample, processes->members,
-                      have_others_run(processes, node_run_ns, run_ns + least_ns) &&
-                          queued_ns > least_ns);
+                      others_have_run && queued_ns > least_ns);
     if (wants_pages)
         take_turns_at_pages(processes);
+    return others_have_run;
 }
 
 void processes_free(struct processes *processes)

@@ -29,5 +29,6 @@ struct processes {
 bool processes_are_wanted(const struct demand *demand);
 /* Call within a sample, when the members or the demand have changed and every few seconds. */
 void processes_scan(struct processes *processes, const struct members *members);
-void processes_sample(struct processes *processes);
+/* Returns whether anything but the members may have run lately. */
+bool processes_sample(struct processes *processes);
 void processes_free(struct processes *processes);

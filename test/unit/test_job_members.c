@@ -180,6 +180,48 @@ static void a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_sru
     assert_near(value_of(entity_number(job(), "cpus_granted")), 0, 0);
 }
 
+static void on_a_resting_node_sleepers_are_read_every_five_seconds(void **state)
+{
+    (void)state;
+    start(NULL);
+    PROCESS(.pid = 10);
+    PROCESS(.pid = 11);
+    assert_string_equal(listed(), "");
+    members_note_others(members, false);
+    PROCESS(.pid = 10, .state = 'D');
+    for (int second = 1; second < 5; second++)
+        assert_string_equal(listed(), "");
+    assert_string_equal(listed(), "10");
+
+    /* Its first 200 ticks took two seconds, and are not to be shown as the work of one. */
+    PROCESS(.pid = 11, .state = 'R', .user_ticks = 100);
+    assert_string_equal(listed(), "10");
+    members_note_others(members, true);
+    PROCESS(.pid = 11, .state = 'R', .user_ticks = 200);
+    assert_string_equal(listed(), "10 11");
+    assert_int_equal(members->cpu_ticks, 0);
+    PROCESS(.pid = 11, .state = 'R', .user_ticks = 300);
+    listed();
+    assert_int_equal(members->cpu_ticks, 100);
+}
+
+static void the_nodes_cpu_time_tells_that_a_sleeper_woke(void **state)
+{
+    (void)state;
+    start(NULL);
+    rig_show(tree->rig, "job_process");
+    tree_put(tree, "cpu 0\ncpu0 0 0 0 0 0 0 0 0", "proc/stat");
+    PROCESS(.pid = 10);
+    rig_tick(tree->rig, 1);
+    PROCESS(.pid = 10, .state = 'R');
+    rig_tick(tree->rig, 1);
+    assert_null(model_first(&tree->rig->model, "job_process"));
+    tree_put(tree, "cpu 0\ncpu0 50 0 0 50 0 0 0 0", "proc/stat");
+    rig_tick(tree->rig, 1);
+    rig_tick(tree->rig, 1);
+    assert_non_null(model_find(&tree->rig->model, "job_process", "10"));
+}
+
 static void without_a_job_the_users_busy_processes_are_listed(void **state)
 {
     (void)state;
@@ -385,6 +427,8 @@ int main(void)
         members_test(a_reused_pid_is_another_process),
         members_test(time_is_counted_once_when_processes_end),
         members_test(a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_srun),
+        members_test(on_a_resting_node_sleepers_are_read_every_five_seconds),
+        members_test(the_nodes_cpu_time_tells_that_a_sleeper_woke),
         members_test(without_a_job_the_users_busy_processes_are_listed),
         members_test(jobs_are_found_wherever_their_cgroups_lie),
         members_test(without_cgroups_jobs_are_found_by_their_environment),
