@@ -77,7 +77,7 @@ static bool is_due(const struct pci_bus *bus, size_t index)
     return turn < REFRESHED_PER_TICK || is_settling(bus->functions[index]);
 }
 
-/* This lists directories, and on a small bus a function's turn comes at every tick. */
+/* On a small bus a function's turn comes at every tick. */
 static void refresh_binding(struct pci_function *function)
 {
     const uint64_t now_ns = function->bus->context->sample->read_ns;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/pcie/config.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "os/machine.h"
 
@@ -53,6 +54,8 @@ static const struct entity_type function_type = ENTITY_TYPE("pci_function", metr
 
 static const struct metric bus_metrics[] = {HOLDS("in_virtual_machine", METRIC_BITS)};
 static const struct entity_type bus_type = ENTITY_TYPE("pci_bus", bus_metrics);
+
+#define NAMES_PERIOD_NS (30 * NS_PER_S)
 
 enum {
     NAMES_SIZE = 96
@@ -111,15 +114,28 @@ static void publish_extended_speed(const struct pci_function *function)
         entity_set_missing(function->entity, FUNCTION_EXTENDED_SPEED, "no extended speed mode");
 }
 
+/* Names come and change while a new driver sets itself up, and seldom afterwards. */
+static void publish_kernel_names(struct pci_function *function, const char *driver)
+{
+    const uint64_t now_ns = function->bus->context->sample->read_ns;
+    char names[NAMES_SIZE] = "";
+    if (hash_text(driver) != function->driver_hash)
+        function->steady_ns = function->bus->has_sampled ? now_ns + NAMES_PERIOD_NS : 0;
+    else if (now_ns >= function->steady_ns && now_ns < function->named_ns + NAMES_PERIOD_NS)
+        return;
+    function->driver_hash = hash_text(driver);
+    function->named_ns = now_ns;
+    if (driver[0] != '\0' && function->class_code >> 16 != PCI_CLASS_BRIDGE)
+        find_kernel_names(names, function);
+    set_text_or(function->entity, FUNCTION_KERNEL_NAMES, names, "no other name");
+}
+
 void pci_publish_binding(struct pci_function *function)
 {
     char driver[64];
-    char names[NAMES_SIZE] = "";
     sysfs_link_name(driver, sizeof driver, PCI_DEVICES "/%s/driver", function->id);
-    if (driver[0] != '\0' && function->class_code >> 16 != PCI_CLASS_BRIDGE)
-        find_kernel_names(names, function);
     set_text_or(function->entity, FUNCTION_DRIVER, driver, "no driver");
-    set_text_or(function->entity, FUNCTION_KERNEL_NAMES, names, "no other name");
+    publish_kernel_names(function, driver);
     if (function->vendor_id == PCI_CRAY_VENDOR)
         publish_extended_speed(function);
 }

@@ -119,7 +119,7 @@ void supervisor_configure(struct supervisor *supervisor)
         if (worker_is_running(worker))
             worker_configure(worker);
         else if (worker->backoff_ns == 0 || worker->source->unlisted)
-            worker->retry_ns = 0;
+            worker->retry_ns = worker->probe_wait_ns = 0;
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "codec/codec.h"
@@ -12,7 +13,7 @@
 #include "worker/driver_run.h"
 #include "worker/serve.h"
 
-#define PROBE_EVERY_NS (5 * NS_PER_S)
+#define FIRST_PROBE_WAIT_NS (5 * NS_PER_S)
 #define FIRST_BACKOFF_NS (250 * NS_PER_MS)
 #define LAST_BACKOFF_NS (30 * NS_PER_S)
 #define WORTH_LOGGING_NS NS_PER_S
@@ -130,9 +131,13 @@ void worker_start(struct worker *worker, uint64_t now_ns)
         show_state(worker, state, why.text);
         log_state(worker);
         worker->backoff_ns = 0;
-        worker->retry_ns = now_ns + PROBE_EVERY_NS;
+        /* What is missing at the start seldom comes later, and a change of view looks at once. */
+        worker->probe_wait_ns =
+            smaller(larger(2 * worker->probe_wait_ns, FIRST_PROBE_WAIT_NS), LAST_BACKOFF_NS);
+        worker->retry_ns = now_ns + worker->probe_wait_ns;
         return;
     }
+    worker->probe_wait_ns = 0;
     if (worker->decoder != NULL)
         sample_decoder_free(worker->decoder);
     worker->decoder = sample_decoder_new_plain();

@@ -56,6 +56,7 @@ struct worker {
     uint64_t asked_ns;
     uint64_t answered_ns;
     uint64_t started_ns;
+    uint64_t probe_wait_ns;
     uint64_t retry_ns;
     uint64_t backoff_ns;
     uint64_t ended_cpu_ns; /* of its earlier processes */

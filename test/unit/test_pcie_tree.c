@@ -185,6 +185,26 @@ static void devices_come_and_go(void **state)
     (void)state;
 }
 
+static void names_follow_a_new_driver_closely_and_an_old_one_slowly(void **state)
+{
+    struct rig *rig = fake_bus(NULL);
+    FAKE_PUT(CARD, FAKE_LINK(4, 8, 4, 8));
+    fake_run(rig, 60);
+    fake_link(CARD, "driver", "../../../bus/pci/drivers/ice");
+    fake_run(rig, 5);
+    assert_string_equal(fake_text(rig, "pcie", CARD, "driver"), "ice");
+    fake_file(CARD, "net/eth4/mtu", "1500\n");
+    fake_run(rig, 5);
+    assert_string_equal(fake_text(rig, "pcie", CARD, "known_as"), "eth4");
+
+    fake_run(rig, 60);
+    fake_file(CARD, "net/eth5/mtu", "1500\n");
+    fake_run(rig, 35);
+    assert_string_equal(fake_text(rig, "pcie", CARD, "known_as"), "eth4 eth5");
+    rig_free(rig);
+    (void)state;
+}
+
 static void a_device_that_reads_all_ones_is_down(void **state)
 {
     struct rig *rig = fake_bus(NULL);
@@ -296,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_cards_own_switch_is_seen_through),
         cmocka_unit_test(domains_keep_32_bits),
         cmocka_unit_test(devices_come_and_go),
+        cmocka_unit_test(names_follow_a_new_driver_closely_and_an_old_one_slowly),
         cmocka_unit_test(a_device_that_reads_all_ones_is_down),
         cmocka_unit_test(a_stale_source_gives_no_verdict),
         cmocka_unit_test(the_path_tells_of_payload_and_peer_traffic),
