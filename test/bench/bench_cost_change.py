@@ -1,6 +1,7 @@
 """What a refresh costs beside an earlier build, which HWTOP_EARLIER names.
 
-Name views on the command line to measure only those."""
+Name views of the demo on the command line to measure only those, or `real` for the overview of this
+machine."""
 import contextlib
 import os
 import shutil
@@ -12,11 +13,16 @@ import time
 import harness
 from cost_monitor import ALL_PHASES_S, VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
 
+REAL = "real"
 COPIES = 4  # where its pages happen to lie changes one copy's time by 2%
 
 
+def options(view):
+    return [] if view == REAL else hwtop(view)[1:]
+
+
 def has_view(program, view):
-    return not subprocess.run([program, "--demo", "-v", view, "-n", "1"], capture_output=True,
+    return not subprocess.run([program, *options(view), "-n", "1"], capture_output=True,
                               env=harness.environment(), check=False).returncode
 
 
@@ -26,7 +32,7 @@ def compare(view, programs):
         monitors = []
         for number, program in enumerate(programs * COPIES):
             copy = shutil.copy(program, harness.scratch() / f"hwtop{number}")
-            monitors.append(stack.enter_context(Monitor([copy, *hwtop(view)[1:]])))
+            monitors.append(stack.enter_context(Monitor([copy, *options(view)])))
             time.sleep(1 / (2 * COPIES))
         watch(monitors, 2)
         before = [monitor.received for monitor in monitors]
@@ -43,7 +49,7 @@ def main():
         return
     heading("A refresh beside an earlier build's", "its CPU ms", "CPU ms", "x earlier",
             "its bytes", "bytes")
-    for view in sys.argv[1:] or VIEWS:
+    for view in sys.argv[1:] or (*VIEWS, REAL):
         if has_view(earlier, view):
             compare(view, [earlier, harness.HWTOP])
 
