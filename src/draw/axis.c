@@ -10,7 +10,7 @@ enum {
 
 /* An axis that leaves zero still spans this share of its values, so that noise stays small. */
 static const double LEAST_SPAN = 0.3;
-static const double LEAST_TOP_PCT = 4;
+static const double LEAST_TOP_PCT = 20;
 
 /* Without pow and log10, whose tables would add 0.1 MiB to the memory in use. */
 static double power_below(double value, double base)

@@ -78,7 +78,7 @@ void chart_sparkline(const struct canvas *canvas, int x, int y, int width, enum 
                           range <= noise_steps * spread.mean_step;
     const double span = is_noise ? HUGE_VAL : fmax(range, telling_share * scale);
     /* A value on the border of two levels would flicker between them. */
-    const double ripple = fmin(noise_steps / 2 * spread.mean_step, span / SPARKLINE_LEVELS / 2);
+    const double ripple = fmin(noise_steps / 2 * spread.mean_step, span / SPARKLINE_LEVELS);
     double held = (double)NAN;
     for (size_t age = count; age-- > 0;) {
         const double value = history_at(history, age);

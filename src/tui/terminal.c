@@ -83,6 +83,16 @@ static void define_pair(short pair, const struct style *style)
               colour_within(style->background, COLORS));
 }
 
+/* Between two pairs ncurses sends the colours again, even if they are the same. */
+static size_t first_role_coloured_as(const struct theme *theme, const struct style *style)
+{
+    size_t role = 0;
+    while (theme->styles[role].foreground != style->foreground ||
+           theme->styles[role].background != style->background)
+        role++;
+    return role;
+}
+
 static void take_theme(const struct terminal_options *options)
 {
     const char *no_colour = getenv("NO_COLOR");
@@ -97,7 +107,8 @@ static void take_theme(const struct terminal_options *options)
         terminal.shows_on_blanks[role] = (style->flags & (STYLE_REVERSE | STYLE_UNDERLINE)) != 0 ||
                                          (has_colour && style->background != COLOUR_DEFAULT);
         /* Plain text gets a pair too: the way back to pair 0 takes twice the bytes. */
-        const short pair = (short)(has_colour ? role + 1 : 0);
+        const short pair =
+            (short)(has_colour ? first_role_coloured_as(&options->theme, style) + 1 : 0);
         if (has_colour)
             define_pair(pair, style);
         setcchar(&terminal.blanks[role], L" ", attributes, pair, NULL);

@@ -217,11 +217,20 @@ static void cori_fits_a_small_screen(void **state)
     struct rig *rig = play_cori(NULL);
     const char *screen = rig_screen(rig, 80, 24, "3");
     assert_contains(screen, "aries3 (this)");
-    assert_contains(screen, "0 G0.64 B1.41 B4.12 B0.60 B   - B   - B   - K3.78");
-    assert_contains(screen, "4 G4.32 G0.27 G0.06 G1.24 K5.14 K18.7 K4.52 K7.36");
-    assert_contains(screen, "B blue        376 MB/s   1.09");
+    assert_contains(screen, "0 G 0.6 B 1.4 B 4.1 B 0.6 B   - B   - B   - K 3.8");
+    assert_contains(screen, "4 G 4.3 G 0.3 G 0.1 G 1.2 K 5.1 K18.7 K 4.5 K 7.4");
+    assert_contains(screen, "B blue        376 MB/s    1.1");
     assert_contains(screen, "colours are assumed");
     assert_contains(rig_screen(rig, 80, 24, "3 t"), "4 G0.01 G0.25 G1.13");
+}
+
+/* 1.13 of 5.25 GB/s is four half cells of twenty; log(1 + 1.24) / log(1 + 8) is seven. */
+static void a_wide_grid_has_the_other_measure_as_a_bar(void **state)
+{
+    (void)state;
+    struct rig *rig = play_cori(NULL);
+    assert_contains(rig_screen(rig, 200, 50, "3"), "G  0.1 ━━········   G  1.2");
+    assert_contains(rig_screen(rig, 200, 50, "3 t"), "━━━╸······   K");
 }
 
 static void a_tiles_detail_reads_its_channels(void **state)
@@ -324,6 +333,7 @@ int main(void)
         FAKE_TEST(findings_tell_the_host_from_the_network),
         FAKE_TEST(cori_gives_its_published_ratios),
         FAKE_TEST(cori_fits_a_small_screen),
+        FAKE_TEST(a_wide_grid_has_the_other_measure_as_a_bar),
         FAKE_TEST(a_tiles_detail_reads_its_channels),
         FAKE_TEST(clock_and_flit_size_are_settings),
         FAKE_TEST(histogram_has_the_low_bin_in_the_low_half),

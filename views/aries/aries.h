@@ -33,6 +33,7 @@ uint32_t tile_colour_letter(const char *colour);
 extern const struct figure tile_grid_figure;
 
 /* charts.c */
+extern const struct figure nic_stalls_figure;
 extern const struct figure nic_charts_figure;
 
 /* judge.c */

@@ -2,6 +2,7 @@
 #include "draw/charts.h"
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "views/aries/aries.h"
 
 enum {
@@ -34,20 +35,51 @@ static void draw_chart(const struct canvas *canvas, const struct scene *scene, c
     chart_over_time(canvas, &chart);
 }
 
+static struct time_chart stall_chart(const struct scene *scene, const char *title)
+{
+    const double limit = settings_number(scene->settings, "aries.congestion_stalls_per_flit");
+    return (struct time_chart){.title = title,
+                               .unit = UNIT_NUMBER,
+                               .step_s = ns_to_seconds(scene->model->interval_ns),
+                               .threshold = reading_of(limit),
+                               .has_threshold = true};
+}
+
+static int own_height(const struct scene *scene, int width, int room)
+{
+    return own_nic_row(scene) != NULL ? height(scene, width, room) : 0;
+}
+
+static void draw_own(const struct canvas *canvas, const struct scene *scene)
+{
+    const struct row *nic = own_nic_row(scene);
+    const struct chart_line lines[] = {
+        {row_history(nic, "network_stalls_per_flit"), "network", ROLE_SERIES_0},
+        {row_history(nic, "host_stalls_per_flit"), "host", ROLE_SERIES_1},
+    };
+    char title[64];
+    text_format(title, sizeof title, "Stalls per flit of %s", nic->id);
+    struct time_chart chart = stall_chart(scene, title);
+    chart.lines = lines;
+    chart.line_count = COUNT_OF(lines);
+    chart_over_time(canvas, &chart);
+}
+
 static void draw(const struct canvas *canvas, const struct scene *scene)
 {
     const int half = canvas->width / 2;
     const struct canvas left = canvas_window(canvas, 0, 0, half - 1, canvas->height);
     const struct canvas right = canvas_window(canvas, half + 1, 0, half, canvas->height);
-    const double limit = settings_number(scene->settings, "aries.congestion_stalls_per_flit");
-    draw_chart(&left, scene, "network_stalls_per_flit",
-               (struct time_chart){.title = "Stalls per flit",
-                                   .unit = UNIT_NUMBER,
-                                   .threshold = reading_of(limit),
-                                   .has_threshold = true});
+    draw_chart(&left, scene, "network_stalls_per_flit", stall_chart(scene, "Stalls per flit"));
     draw_chart(&right, scene, "tx_bytes_per_s",
                (struct time_chart){.title = "Injected", .unit = UNIT_BYTES_PER_S});
 }
+
+const struct figure nic_stalls_figure = {
+    .height = own_height,
+    .draw = draw_own,
+    .help = "The graph shows how long this node's NIC waits for the network, and for its host.",
+};
 
 const struct figure nic_charts_figure = {
     .height = height,

@@ -9,7 +9,9 @@
 enum {
     LABEL_WIDTH = 2,
     NARROW_CELL = 6, /* a letter, four places and a gap */
-    WIDEST_CELL = 12,
+    BARRED_CELL = 9,
+    LONGEST_BAR = 10,
+    WIDEST_CELL = 20,
     SUMMARY_WIDTH = 29,
     GRID_HEIGHT = TILE_ROWS + 1,
 };
@@ -18,14 +20,17 @@ enum {
 static const double HOTTEST_STALLS_PER_FLIT = 8;
 static const double HOTTEST_BYTES_PER_S = 5.25e9;
 
-static const char *four_places(char out[UNIT_TEXT_SIZE], double value)
+/* A hundredth of a stall is noise, and would keep every cell flickering. The table has it. */
+static const char *four_places(char out[UNIT_TEXT_SIZE], double value, bool is_traffic)
 {
+    value /= is_traffic ? 1e9 : 1;
     if (value >= 999500)
         text_copy(out, UNIT_TEXT_SIZE, ">1M");
     else if (value >= 9999.5)
         text_format(out, UNIT_TEXT_SIZE, "%.0fk", value / 1000);
     else
-        text_format(out, UNIT_TEXT_SIZE, "%.*f", (value < 9.995) + (value < 99.95), value);
+        text_format(out, UNIT_TEXT_SIZE, "%.*f", (is_traffic && value < 9.995) + (value < 99.95),
+                    value);
     return out;
 }
 
@@ -34,6 +39,17 @@ static double stall_heat(double stalls_per_flit)
     return fmin(log1p(stalls_per_flit) / log1p(HOTTEST_STALLS_PER_FLIT), 1);
 }
 
+static struct reading measure_of(const struct row *tile, bool is_traffic)
+{
+    return row_number(tile, is_traffic ? "bytes_per_s" : "stalls_per_flit");
+}
+
+static double heat_of(double value, bool is_traffic)
+{
+    return is_traffic ? fmin(value / HOTTEST_BYTES_PER_S, 1) : stall_heat(value);
+}
+
+/* The number gives the colour, and the other measure the length of the bar. */
 static void draw_tile(const struct canvas *cell, const struct row *tile, bool by_traffic)
 {
     const char *colour = row_text(tile, "colour");
@@ -42,21 +58,23 @@ static void draw_tile(const struct canvas *cell, const struct row *tile, bool by
     canvas_put(cell, 0, 0, is_degraded ? ROLE_WARNING : tile_colour_role(colour),
                is_degraded ? '!' : tile_colour_letter(colour));
 
-    struct reading reading = row_number(tile, by_traffic ? "bytes_per_s" : "stalls_per_flit");
+    const bool has_bar = cell->width >= BARRED_CELL;
+    const int edge = has_bar ? NARROW_CELL : cell->width;
+    struct reading reading = measure_of(tile, by_traffic);
     if (text_equal(link, "down")) {
-        canvas_text_right(cell, cell->width, 0, ROLE_CRITICAL, "DOWN");
+        canvas_text_right(cell, edge, 0, ROLE_CRITICAL, "DOWN");
     } else if (text_equal(link, "off") || text_equal(link, "unused")) {
-        canvas_text_right(cell, cell->width, 0, ROLE_DIM, "off");
+        canvas_text_right(cell, edge, 0, ROLE_DIM, "off");
     } else if (reading.missing) {
-        canvas_text_right(cell, cell->width, 0, ROLE_DIM, "-");
+        canvas_text_right(cell, edge, 0, ROLE_DIM, "-");
     } else {
-        double heat =
-            by_traffic ? fmin(reading.value / HOTTEST_BYTES_PER_S, 1) : stall_heat(reading.value);
+        const enum role heat = chart_heat(heat_of(reading.value, by_traffic));
+        const struct reading other = measure_of(tile, !by_traffic);
         char text[UNIT_TEXT_SIZE];
-        canvas_text_right(cell, cell->width, 0, chart_heat(heat),
-                          four_places(text, by_traffic ? reading.value / 1e9 : reading.value));
-        if (cell->width > NARROW_CELL)
-            chart_bar(cell, 1, 0, cell->width - NARROW_CELL, chart_heat(heat), heat);
+        canvas_text_right(cell, edge, 0, heat, four_places(text, reading.value, by_traffic));
+        if (has_bar && !other.missing)
+            chart_bar(cell, edge + 1, 0, smaller(cell->width - edge - 1, LONGEST_BAR), heat,
+                      heat_of(other.value, !by_traffic));
     }
 }
 
@@ -71,7 +89,7 @@ static void draw_colour(const struct canvas *line, const struct row *row)
                       bytes.missing ? "-" : UNIT_STRING(UNIT_BYTES_PER_S, bytes.value));
     canvas_text_right(line, SUMMARY_WIDTH, 0,
                       stalls.missing ? ROLE_DIM : chart_heat(stall_heat(stalls.value)),
-                      stalls.missing ? "-" : four_places(text, stalls.value));
+                      stalls.missing ? "-" : four_places(text, stalls.value, false));
 }
 
 static void draw_summary(const struct canvas *canvas, const struct scene *scene)
@@ -104,7 +122,10 @@ static void draw_grid(const struct canvas *canvas, const struct scene *scene, in
     const char *router = entity_text(model_first(scene->model, "aries_router"), "name");
     int x = canvas_printf(canvas, 0, 0, ROLE_TITLE, "Tiles%s%s", router ? " of " : "",
                           router ? router : "");
-    canvas_text(canvas, x, 0, ROLE_DIM, by_traffic ? ": incoming GB/s" : ": stalls per flit");
+    x = canvas_text(canvas, x, 0, ROLE_DIM, by_traffic ? ": incoming GB/s" : ": stalls per flit");
+    if (cell_width >= BARRED_CELL)
+        canvas_text(canvas, x, 0, ROLE_DIM,
+                    by_traffic ? ", and stalls as a bar" : ", and incoming traffic as a bar");
     for (int y = 0; y < TILE_ROWS; y++) {
         canvas_printf(canvas, 0, y + 1, ROLE_DIM, "%d", y);
         for (int column = 0; column < TILE_COLUMNS; column++) {
@@ -119,19 +140,13 @@ static void draw_grid(const struct canvas *canvas, const struct scene *scene, in
     }
 }
 
-/* Stalls and traffic side by side where both fit, in cells as wide as the window allows. */
 static void draw(const struct canvas *canvas, const struct scene *scene)
 {
-    bool by_traffic = settings_is(scene->settings, "aries.grid", "traffic");
-    int room = canvas->width - SUMMARY_WIDTH;
-    int grids = room >= 2 * grid_width(NARROW_CELL) ? 2 : 1;
-    int step = smaller((room / grids - grid_width(0)) / TILE_COLUMNS, WIDEST_CELL);
-    step = larger(step, NARROW_CELL);
-    int x = 0;
-    for (int i = 0; i < grids; i++, x += grid_width(step)) {
-        struct canvas grid = canvas_window(canvas, x, 0, grid_width(step), GRID_HEIGHT);
-        draw_grid(&grid, scene, step, by_traffic == (i == 0));
-    }
+    const int room = canvas->width - SUMMARY_WIDTH - grid_width(0);
+    const int step = larger(smaller(room / TILE_COLUMNS, WIDEST_CELL), NARROW_CELL);
+    const int x = grid_width(step);
+    const struct canvas grid = canvas_window(canvas, 0, 0, x, GRID_HEIGHT);
+    draw_grid(&grid, scene, step, settings_is(scene->settings, "aries.grid", "traffic"));
     struct canvas summary = canvas_window(canvas, x, 0, canvas->width - x, GRID_HEIGHT);
     draw_summary(&summary, scene);
 }
@@ -145,7 +160,9 @@ static int height(const struct scene *scene, int width, int room)
 const struct figure tile_grid_figure = {
     .height = height,
     .draw = draw,
-    .help = "The grid shows each tile's stalls per flit and its traffic, columns 0 to 7 from the "
-            "left. The letter is the link's colour: Green, blacK, Blue or Processor, or ! for a "
-            "link that has lost lanes.",
+    .help =
+        "The grid shows each tile's stalls per flit and its traffic, one as a number and, where "
+        "there is room, the other as a bar. Columns 0 to 7 go from the left. The letter is the "
+        "link's colour: Green, blacK, Blue or Processor, or ! for a "
+        "link that has lost lanes.",
 };

@@ -94,7 +94,7 @@ static const struct page pages[] = {
     {.title = "Registers",
      .panes = {{.table = &nic_table_spec},
                {.figure = &tile_grid_figure},
-               {.figure = &nic_charts_figure}},
+               {.figure = &nic_stalls_figure}},
      .table = &mmr_table_spec},
     {.title = "Tiles", .panes = {{.figure = &tile_grid_figure}}, .table = &tile_table_spec},
     {.title = "NICs",
