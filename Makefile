@@ -20,7 +20,8 @@ PACKAGE_CFLAGS = $(filter -I%,$(shell $(PKG_CONFIG) --cflags ncursesw inih 2>/de
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs ncursesw inih 2>/dev/null || echo -lncursesw -linih)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DHWTOP_VERSION='"$(VERSION)"' -Isrc -I. -I$(BUILD)/generated \
            $(PACKAGE_CFLAGS) $(CPPFLAGS)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CFLAGS) -MMD -MP
+# -MD lists the system's headers too, which a compiler cache must watch.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CFLAGS) -MD -MP
 LINK = $(CC) $(CFLAGS) $(HARDENING_LDFLAGS) -Wl,--as-needed $(LDFLAGS)
 LIBS = $(PACKAGE_LIBS) -ldl -lm $(LDLIBS)
 # Packed relocations save 170 kB of every run's memory, but only a recent linker and libc have them.

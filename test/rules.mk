@@ -75,7 +75,7 @@ $(BUILD)/tidy/test/jobs/%.ok: TIDY_FLAGS += -fopenmp \
     $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc.mpich -compile_info 2>/dev/null)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(FILES)) | $(BUILD)/generated/themes.inc
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@test/tidy.sh $< $(LANGUAGE) $(TIDY_FLAGS)
 	@mkdir -p $(@D) && touch $@
 
 lint: tidy
