@@ -148,6 +148,26 @@ class Keys(unittest.TestCase):
             self.assertIn(message, harness.run(*arguments, "-n", 1, status=2).stderr)
 
 
+class Header(unittest.TestCase):
+    def test_its_own_cost_is_what_the_kernel_counts_for_all_its_processes(self):
+        """Beside other tests the cost varies, so each figure is held to its own two seconds."""
+        with Terminal("--demo=huge", "-d", 0.1, size=(120, 24)) as screen:
+            screen.wait_for(r"self [\d.]+%")
+            pids = [screen.process.pid, *harness.children_of(screen.process.pid).values()]
+
+            def next_figure():
+                shown = screen.wait_for(r"self ([\d.]+)%")
+                screen.wait_gone(re.escape(shown[0]))
+                return (float(screen.wait_for(r"self ([\d.]+)%")[1]), time.monotonic(),
+                        sum(time.clock_gettime(~pid << 3 | 2) for pid in pids))
+
+            def agrees():
+                (_, then_s, then_cpu_s), (pct, now_s, cpu_s) = next_figure(), next_figure()
+                return abs(pct / (100 * (cpu_s - then_cpu_s) / (now_s - then_s)) - 1) < 0.1
+
+            screen.wait_until(agrees, "the figure to agree with the process clocks")
+
+
 class Watches(unittest.TestCase):
     def test_a_watched_register_is_sampled_off_screen(self):
         name = "AR_NIC_RSPMON_NPT_EVENT_CNTR_NL_FLITS"
