@@ -191,15 +191,17 @@ int file_create(const char *path, bool overwrites, struct error *error)
         error_set(error, "%s exists; choose another name, or let --force overwrite it", path);
     if (fd < 0)
         return -1;
-    /* A pipe or a device has no length to cut. */
-    if (!file_claim(fd))
-        refuse_claimed(path, error);
-    else if (ftruncate(fd, 0) != 0 && errno != EINVAL)
-        error_set(error, "%s: %s", path, strerror(errno));
-    else
+    if (file_claim(fd))
         return fd;
+    refuse_claimed(path, error);
     close(fd);
     return -1;
+}
+
+bool file_empty(int fd)
+{
+    /* A pipe or a device has no length to cut. */
+    return ftruncate(fd, 0) == 0 || errno == EINVAL;
 }
 
 /* The directory that holds `path`, and the name within it. */

@@ -11,8 +11,10 @@
 /* Opens for writing, with open(2)'s flags. Follows no symlink that another user could have
  * planted, in any part of the path. Returns -1 and keeps errno on failure. */
 int file_open_output(const char *path, int flags, mode_t mode, struct error *error);
-/* Opens a file for readings, and claims it. It must be new, or else unclaimed and `overwrites`. */
+/* Opens a file for readings, and claims it. It must be new, or else unclaimed and `overwrites`.
+ * It keeps what it held until `file_empty`. */
 int file_create(const char *path, bool overwrites, struct error *error);
+bool file_empty(int fd);
 /* Until this process closes the file. False if another has it; true where there are no locks. */
 bool file_claim(int fd);
 bool file_is_unclaimed(const char *path, struct error *error);

@@ -90,7 +90,7 @@ static bool save(const char *path, bool overwrites, const struct buffer *text, s
     const int fd = file_create(path, overwrites, error);
     if (fd < 0)
         return false;
-    const bool is_written = file_write_all(fd, text->data, text->length);
+    const bool is_written = file_empty(fd) && file_write_all(fd, text->data, text->length);
     const int cause = errno;
     if (close(fd) != 0 || !is_written)
         return fail(error, "cannot write %s: %s", path, strerror(is_written ? errno : cause));

@@ -124,7 +124,6 @@ static int begin(struct recording *recording)
         return complain(EXIT_FAILED, "%s", recording->sink.error.text);
     if (recording->prints)
         sink_start(&recording->printer, "-", false);
-    take_tick(recording);
     return EXIT_DONE;
 }
 
@@ -192,6 +191,7 @@ static void print_summary(const struct recording *recording)
 
 static int record_alone(struct recording *recording)
 {
+    take_tick(recording);
     while (goes_on(recording) && !was_interrupted())
         step(recording);
     finish(recording);
@@ -200,14 +200,14 @@ static int record_alone(struct recording *recording)
     return recording->has_failed ? EXIT_FAILED : EXIT_DONE;
 }
 
-/* A pipe or a device stays. */
+/* A pipe or a device stays, and so does a file that was to be overwritten. */
 static void discard(struct recording *recording)
 {
     struct sink *sink = &recording->sink;
     struct stat status;
     sink_finish(sink);
     if (sink_wait(sink, CLOSE_PATIENCE_MS) && lstat(sink->path, &status) == 0 &&
-        S_ISREG(status.st_mode))
+        S_ISREG(status.st_mode) && status.st_size == 0)
         unlink(sink->path);
 }
 
@@ -220,6 +220,7 @@ static void follow_command(struct recording *recording)
         discard(recording);
         return;
     }
+    take_tick(recording);
     while (goes_on(recording) && !wrapped_has_ended(false)) {
         step(recording);
         while (signals_next() != 0)

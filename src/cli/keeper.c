@@ -21,7 +21,7 @@
 
 enum {
     MAX_WAITING = 256,
-    CANNOT_EXECUTE = 126,
+    CANNOT_EXECUTE = 126, /* these two as a shell gives them */
     NOT_FOUND = 127,
 };
 
@@ -46,11 +46,6 @@ static void tell(const struct keeper *keeper, struct keeper_note note)
     send(keeper->link, &note, sizeof note, MSG_NOSIGNAL);
 }
 
-int keeper_failure_status(int errno_value)
-{
-    return errno_value == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
-}
-
 static _Noreturn void run_when_released(int gate, const char *const *words)
 {
     char byte;
@@ -63,7 +58,7 @@ static _Noreturn void run_when_released(int gate, const char *const *words)
     execvp(words[0], arguments);
     const int cause = errno;
     send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
-    _exit(keeper_failure_status(cause));
+    _exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
 }
 
 /* Returns the descriptor on which every signal arrives, or -1. The command gets the mask and the

@@ -23,5 +23,3 @@ struct keeper_note {
 /* Runs in a new child of hwtop, until hwtop closes the link. It overwrites what stands before
  * `words` in main's arguments. */
 _Noreturn void keeper_run(int link, const char *const *words);
-/* What a shell gives for a command that cannot be run. */
-int keeper_failure_status(int errno_value);

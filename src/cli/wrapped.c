@@ -1,8 +1,6 @@
 #include "cli/wrapped.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -66,32 +64,9 @@ static int32_t start_keeper(const char *const *words)
     return hear(&note, true) && note.type == NOTE_FORKED ? note.number : -ECHILD;
 }
 
-/* Returns 0 or an errno. Only exec can tell for sure, but by then files have been replaced. */
-static int look_for(const char *name)
-{
-    const char *folders = getenv("PATH");
-    int cause = ENOENT;
-    if (strchr(name, '/') != NULL)
-        return access(name, X_OK) == 0 ? 0 : errno;
-    for (const char *at = folders; at != NULL; at = text_after(at + strcspn(at, ":"), ":")) {
-        char path[PATH_MAX];
-        const int length = (int)strcspn(at, ":");
-        text_format(path, sizeof path, "%.*s%s%s", length, at, length > 0 ? "/" : "", name);
-        if (access(path, X_OK) == 0)
-            return 0;
-        cause = errno == EACCES ? EACCES : cause;
-    }
-    return folders != NULL ? cause : 0;
-}
-
 bool wrapped_prepare(const char *const *words, bool is_the_job, struct error *error)
 {
     const char *slash = strrchr(words[0], '/');
-    const int cause = look_for(words[0]);
-    if (cause != 0) {
-        command.wait_status = W_EXITCODE(keeper_failure_status(cause), 0);
-        return fail(error, "cannot run %s: %s", words[0], strerror(cause));
-    }
     command.path = words[0];
     text_copy(launched.name, sizeof launched.name, slash != NULL ? slash + 1 : words[0]);
     const int32_t pid = start_keeper(words);

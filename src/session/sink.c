@@ -135,11 +135,15 @@ static bool copy_to_file(int link, const char *path, bool overwrites, struct err
     answer(link, SAYS_OPEN, "");
     char packet[PACKET_BYTES];
     bool is_written = true;
+    bool holds_old = overwrites && !text_equal(path, "-");
     for (ssize_t count; is_written && (count = read(link, packet, sizeof packet)) != 0;) {
         /* A reset says only that hwtop left without reading an answer; its packets follow. */
         if (count < 0 && errno != EINTR && errno != ECONNRESET)
             break;
-        is_written = count < 0 || file_write_all(fd, packet, (size_t)count);
+        if (count < 0)
+            continue;
+        is_written = (!holds_old || file_empty(fd)) && file_write_all(fd, packet, (size_t)count);
+        holds_old = false;
     }
     return (is_written && close(fd) == 0) || errno == EPIPE ||
            fail(error, "cannot write %s: %s", text_equal(path, "-") ? "the output" : path,

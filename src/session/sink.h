@@ -34,7 +34,7 @@ struct sink {
 bool sink_path(char out[PATH_MAX], const char *pattern, const struct model *model,
                struct error *error);
 
-/* "-" is the standard output. */
+/* "-" is the standard output. A file that it overwrites stays whole until the first bytes come. */
 void sink_start(struct sink *sink, const char *path, bool overwrites);
 bool sink_is_active(const struct sink *sink);
 /* False when too much is waiting to be written, and these bytes were dropped. */

@@ -127,8 +127,17 @@ class Slips(Case):
 
     def test_a_typo_spares_the_file_that_it_was_to_replace(self):
         self.path.write_text("old")
-        self.record("./typo", status=127)
-        self.assertEqual(self.path.read_text(), "old")
+        script = self.directory / "script"
+        script.write_text("#!/no/such/shell\n")
+        script.chmod(0o755)
+        for command, status in (("./typo", 127), (script, 127), (self.directory, 126)):
+            self.record(command, status=status)
+            self.assertEqual(self.path.read_text(), "old")
+
+    def test_nothing_stays_of_a_longer_file_that_is_replaced(self):
+        self.path.write_text("old" * 1000000)
+        self.record("true")
+        self.assertNotIn(b"oldold", self.path.read_bytes())
 
     def test_a_pid_that_does_not_exist_is_an_error(self):
         pid = 2**22 + 1
