@@ -18,6 +18,8 @@
 
 /* A process can join a cgroup without a fork, so everything is listed this often in any case. */
 #define LISTING_PERIOD_NS (5 * NS_PER_S)
+/* Without a job this only finds a sleeper that has begun to wait for a disk. */
+#define JOBLESS_PERIOD_NS (10 * NS_PER_S)
 #define BUSY_LINGERS_NS (15 * NS_PER_S)
 
 static const double BUSY_SHARE = 0.05;
@@ -368,7 +370,8 @@ void members_list(struct members *members)
     bool is_whole = true;
     tracker->search.fault = 0;
     if (is_due) {
-        tracker->next_listing_ns = now_ns + LISTING_PERIOD_NS;
+        tracker->next_listing_ns =
+            now_ns + (members->choice.kind == JOB_OWN ? JOBLESS_PERIOD_NS : LISTING_PERIOD_NS);
         find_cgroups(tracker);
     }
     if (census_begin(&tracker->census) || is_due)

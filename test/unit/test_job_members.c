@@ -180,7 +180,7 @@ static void a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_sru
     assert_near(value_of(entity_number(job(), "cpus_granted")), 0, 0);
 }
 
-static void on_a_resting_node_sleepers_are_read_every_five_seconds(void **state)
+static void on_a_resting_node_sleepers_are_read_every_ten_seconds(void **state)
 {
     (void)state;
     start(NULL);
@@ -189,7 +189,7 @@ static void on_a_resting_node_sleepers_are_read_every_five_seconds(void **state)
     assert_string_equal(listed(), "");
     members_note_others(members, false);
     PROCESS(.pid = 10, .state = 'D');
-    for (int second = 1; second < 5; second++)
+    for (int second = 1; second < 10; second++)
         assert_string_equal(listed(), "");
     assert_string_equal(listed(), "10");
 
@@ -427,7 +427,7 @@ int main(void)
         members_test(a_reused_pid_is_another_process),
         members_test(time_is_counted_once_when_processes_end),
         members_test(a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_srun),
-        members_test(on_a_resting_node_sleepers_are_read_every_five_seconds),
+        members_test(on_a_resting_node_sleepers_are_read_every_ten_seconds),
         members_test(the_nodes_cpu_time_tells_that_a_sleeper_woke),
         members_test(without_a_job_the_users_busy_processes_are_listed),
         members_test(jobs_are_found_wherever_their_cgroups_lie),
