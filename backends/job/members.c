@@ -37,6 +37,7 @@ struct tracker {
     uint64_t uid;
     bool has_looked_for_root;
     bool others_rest;
+    uint64_t opened_ns;
     uint64_t unreaped_ticks; /* of members that had ended by the last listing */
     struct {
         char job[JOB_ID_SIZE]; /* empty until a member has been an srun */
@@ -78,6 +79,7 @@ struct members *members_open(const struct settings *settings)
     uint64_t process = 0;
     job_choose(settings, choice);
     find_hwtop(tracker);
+    tracker->opened_ns = os->monotonic_ns();
     /* top and htop show threads' ids as pids. */
     if (choice->kind == JOB_PID && status_number(tracker, choice->root_pid, "Tgid:", &process))
         choice->root_pid = (int32_t)(process & INT32_MAX);
@@ -376,7 +378,8 @@ void members_list(struct members *members)
     }
     if (census_begin(&tracker->census) || is_due)
         is_whole = see_processes(tracker);
-    if (is_due || !tracker->others_rest)
+    /* A short run cannot afford to learn of a process a sample late. */
+    if (is_due || !tracker->others_rest || now_ns - tracker->opened_ns < JOBLESS_PERIOD_NS)
         census_give_turns(&tracker->census);
     const uint64_t interval_ns = now_ns - tracker->census.read_ns;
     census_read(&tracker->census, now_ns);

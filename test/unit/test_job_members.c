@@ -186,7 +186,8 @@ static void on_a_resting_node_sleepers_are_read_every_ten_seconds(void **state)
     start(NULL);
     PROCESS(.pid = 10);
     PROCESS(.pid = 11);
-    assert_string_equal(listed(), "");
+    for (int second = 0; second <= 10; second++)
+        assert_string_equal(listed(), "");
     members_note_others(members, false);
     PROCESS(.pid = 10, .state = 'D');
     for (int second = 1; second < 10; second++)
@@ -205,6 +206,18 @@ static void on_a_resting_node_sleepers_are_read_every_ten_seconds(void **state)
     assert_int_equal(members->cpu_ticks, 100);
 }
 
+static void a_short_run_reads_every_sleeper_every_time(void **state)
+{
+    (void)state;
+    start(NULL);
+    PROCESS(.pid = 10);
+    assert_string_equal(listed(), "");
+    members_note_others(members, false);
+    PROCESS(.pid = 10, .user_ticks = 30);
+    assert_string_equal(listed(), "10");
+    assert_int_equal(members->cpu_ticks, 30);
+}
+
 static void the_nodes_cpu_time_tells_that_a_sleeper_woke(void **state)
 {
     (void)state;
@@ -212,7 +225,8 @@ static void the_nodes_cpu_time_tells_that_a_sleeper_woke(void **state)
     rig_show(tree->rig, "job_process");
     tree_put(tree, "cpu 0\ncpu0 0 0 0 0 0 0 0 0", "proc/stat");
     PROCESS(.pid = 10);
-    rig_tick(tree->rig, 1);
+    for (int second = 0; second <= 10; second++)
+        rig_tick(tree->rig, 1);
     PROCESS(.pid = 10, .state = 'R');
     rig_tick(tree->rig, 1);
     assert_null(model_first(&tree->rig->model, "job_process"));
@@ -428,6 +442,7 @@ int main(void)
         members_test(time_is_counted_once_when_processes_end),
         members_test(a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_srun),
         members_test(on_a_resting_node_sleepers_are_read_every_ten_seconds),
+        members_test(a_short_run_reads_every_sleeper_every_time),
         members_test(the_nodes_cpu_time_tells_that_a_sleeper_woke),
         members_test(without_a_job_the_users_busy_processes_are_listed),
         members_test(jobs_are_found_wherever_their_cgroups_lie),
