@@ -186,10 +186,15 @@ struct reading rank_least_wait(const struct process_account *rank, enum span spa
     return whole.missing != NULL ? whole : reading_of(of_callers >= 0 ? of_callers : of_any);
 }
 
+struct reading rank_wait_from(const struct process_account *rank, enum span span,
+                              struct reading least)
+{
+    return unless_doubtful(least, rank->work[span], rank->work[span][WORK_WALL]);
+}
+
 struct reading rank_wait(const struct process_account *rank, enum span span)
 {
-    return unless_doubtful(rank_least_wait(rank, span), rank->work[span],
-                           rank->work[span][WORK_WALL]);
+    return rank_wait_from(rank, span, rank_least_wait(rank, span));
 }
 
 static const char *why_no_runtime(const struct ledger *ledger, const double work[WORK_COUNT],

@@ -29,6 +29,9 @@ struct shares process_shares(const struct process_account *process, enum span sp
 struct reading rank_wait(const struct process_account *rank, enum span span);
 /* The same without WORK_DOUBTFUL, however large that is. */
 struct reading rank_least_wait(const struct process_account *rank, enum span span);
+/* `rank_wait`, for a caller that has the least already. */
+struct reading rank_wait_from(const struct process_account *rank, enum span span,
+                              struct reading least);
 /* Its thread that has worked most, or the main one among equals; NULL without any. */
 const struct thread_account *busiest_thread(const struct process_account *process, enum span span);
 

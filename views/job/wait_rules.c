@@ -104,7 +104,7 @@ static struct team worst_ranks(const struct trial *trial, struct charge *charge)
             rank->work[trial->span][WORK_WALL] < trial->wall_s / 4)
             continue;
         const struct reading wait = rank_least_wait(rank, trial->span);
-        const char *why_unknown = rank_wait(rank, trial->span).missing;
+        const char *why_unknown = rank_wait_from(rank, trial->span, wait).missing;
         if (why_unknown != NULL)
             charge->why_blind = why_unknown;
         if (wait.missing == NULL && rank->has_mpi)
@@ -292,7 +292,7 @@ void test_mpi_over_tcp(const struct trial *trial, struct charge *charge)
         const struct reading wait = rank_least_wait(rank, trial->span);
         if (!account_is_in(rank, trial->span) || !is_working(work))
             continue;
-        charge->why_blind = rank_wait(rank, trial->span).missing;
+        charge->why_blind = rank_wait_from(rank, trial->span, wait).missing;
         charge->may_cost_more |= charge->why_blind != NULL;
         if (wait.missing == NULL && rank->has_mpi) {
             least = fmin(least, wait.value);
