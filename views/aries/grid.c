@@ -82,13 +82,13 @@ static void draw_colour(const struct canvas *line, const struct row *row)
 {
     struct reading bytes = row_number(row, "bytes_per_s");
     struct reading stalls = row_number(row, "stalls_per_flit");
+    const enum role heat = stalls.missing ? ROLE_DIM : chart_heat(stall_heat(stalls.value));
     char text[UNIT_TEXT_SIZE];
     canvas_put(line, 0, 0, row->role, tile_colour_letter(row->id));
     canvas_text(line, 2, 0, row->role, row->id);
-    canvas_text_right(line, 22, 0, ROLE_TEXT,
+    canvas_text_right(line, 22, 0, heat,
                       bytes.missing ? "-" : UNIT_STRING(UNIT_BYTES_PER_S, bytes.value));
-    canvas_text_right(line, SUMMARY_WIDTH, 0,
-                      stalls.missing ? ROLE_DIM : chart_heat(stall_heat(stalls.value)),
+    canvas_text_right(line, SUMMARY_WIDTH, 0, heat,
                       stalls.missing ? "-" : four_places(text, stalls.value, false));
 }
 
