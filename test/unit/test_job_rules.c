@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "test/support/node_tree.h"
+#include "views/job/ledger.h"
 
 #define CGROUP "sys/fs/cgroup/job"
 
@@ -228,6 +229,28 @@ static void a_hypervisor_is_named(void **state)
     assert_contains(finding_text(tree->rig, "cpu_contended"), "hypervisor takes 30%");
 }
 
+/* A damaged recording can hold a thread without a state, or a pid of any length. */
+static void nothing_impossible_stays_in_the_ledger(void **state)
+{
+    (void)state;
+    CAST({.pid = 10, .cpus = "0"});
+    play(2);
+    struct rig *rig = tree->rig;
+    rig_read(rig, 1);
+    struct entity *thread = (struct entity *)model_first(&rig->model, "job_thread");
+    sample_entity(&rig->model.sources[0]->sample,
+                  model_first(&rig->model, "job_process")->list->type,
+                  "123456789012345678901234567890");
+    for (size_t i = 0; i < thread->list->type->metric_count; i++) {
+        if (text_equal(thread->list->type->metrics[i].key, "state"))
+            entity_set_u64(thread, i, 0);
+    }
+    board_tick(&rig->board);
+    const struct scene scene = board_scene(&rig->board);
+    assert_int_equal(scene_ledger(&scene)->count, 1);
+    assert_int_equal(scene_ledger(&scene)->threads_by_key.count, 0);
+}
+
 static void a_quota_explains_the_queue_and_the_idle_cpus(void **state)
 {
     (void)state;
@@ -341,6 +364,7 @@ int main(void)
         tree_test(six_threads_on_four_cpus),
         tree_test(a_stranger_is_named_as_text),
         tree_test(a_hypervisor_is_named),
+        tree_test(nothing_impossible_stays_in_the_ledger),
         tree_test(a_quota_explains_the_queue_and_the_idle_cpus),
         tree_test(faults_count_unless_the_process_grows_by_them),
         tree_test(a_wait_for_storage_is_the_memory_limits_when_pages_come_back),

@@ -87,8 +87,16 @@ static void take_runtimes(struct process_account *process, const struct entity *
                              "statically, link it as a shared library";
 }
 
+/* Only a damaged recording has a longer one, whose account could not be found again. */
+static bool key_fits(const struct entity *entity)
+{
+    return strlen(entity->key) < ACCOUNT_KEY_SIZE;
+}
+
 static void follow_process(struct ledger *ledger, const struct entity *entity, uint64_t visit)
 {
+    if (!key_fits(entity))
+        return;
     const uint64_t started = entity_word(entity, "started").bits;
     struct process_account *process = map_get(&ledger->processes_by_key, entity->key);
     if (process != NULL && process->started != started) {
@@ -146,7 +154,7 @@ static void follow_thread(struct ledger *ledger, struct process_account *process
 {
     const struct word started = entity_word(entity, "started");
     struct thread_account *thread = map_get(&ledger->threads_by_key, entity->key);
-    if (started.missing != NULL)
+    if (started.missing != NULL || !key_fits(entity))
         return;
     if (thread != NULL && thread->started != started.bits) {
         forget_thread(ledger, thread);
@@ -178,7 +186,7 @@ static size_t close_ended_threads(struct ledger *ledger, struct process_account 
     for (struct thread_account **link = &process->threads, *thread; (thread = *link) != NULL;) {
         const bool has_ended = thread->visit != visit || thread->state == '\0';
         living += !has_ended;
-        if (has_ended && thread->state != '\0')
+        if (has_ended)
             forget_thread(ledger, thread);
         if (has_ended &&
             (activity_s(thread->work[SPAN_WHOLE]) < NOTABLE_S || ++ended > MAX_ENDED_THREADS)) {
@@ -308,6 +316,8 @@ void accounts_book(struct ledger *ledger, const struct scene *scene, const struc
     }
     MODEL_EACH (entity, scene->model, "job_process") {
         process = map_get(&ledger->processes_by_key, entity->key);
+        if (process == NULL)
+            continue;
         book_process(ledger, process, scene, entity, booking);
         add_work(work, process->work[SPAN_LATEST]);
     }

@@ -43,7 +43,7 @@ void kernel_time_weigh_io(const struct ledger *ledger, const struct model *model
     const double file_share = job_bytes > 0 ? fmax(0, 1 - socket_bytes / job_bytes) : 1;
     MODEL_EACH (entity, model, "job_process") {
         struct process_account *process = map_get(&ledger->processes_by_key, entity->key);
-        if (!process->has_mpi)
+        if (process == NULL || !process->has_mpi)
             continue;
         const double calls = rise_of(entity, "read_calls") + rise_of(entity, "write_calls");
         process->most_io_s =
