@@ -146,6 +146,17 @@ static void aries_lists_the_registers_that_count(void **state)
     rig_free(rig);
 }
 
+static void the_hosts_stalls_are_not_drawn_against_the_networks_limit(void **state)
+{
+    struct rig *rig = demo_after(NULL, "aries.congestion_stalls_per_flit=3", 3);
+    (void)state;
+    assert_contains(rig_screen(rig, 200, 50, "3"), "■ host");
+    assert_lacks(rig_screen(rig, 200, 50, "3"), "┄ limit");
+    rig_set(rig, "aries.back_pressure_stalls_per_flit", "3");
+    assert_contains(rig_screen(rig, 200, 50, "3"), "■ host  ┄ limit 3");
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +167,7 @@ int main(void)
         cmocka_unit_test(watches_share_a_time_axis_and_a_cursor),
         cmocka_unit_test(events_are_whole_at_80_columns),
         cmocka_unit_test(aries_lists_the_registers_that_count),
+        cmocka_unit_test(the_hosts_stalls_are_not_drawn_against_the_networks_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

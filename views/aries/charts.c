@@ -21,28 +21,32 @@ static int height(const struct scene *scene, int width, int room)
                : 0;
 }
 
-static void draw_chart(const struct canvas *canvas, const struct scene *scene, const char *key,
-                       struct time_chart chart)
+static void draw_each_nic(const struct canvas *canvas, const struct scene *scene, const char *key,
+                          struct time_chart chart)
 {
     const struct table *nics = scene_table(scene, "nic");
     struct chart_line lines[MOST_NICS];
     chart.lines = lines;
     chart.line_count = smaller(nics->count, (size_t)MOST_NICS);
-    chart.step_s = ns_to_seconds(scene->model->interval_ns);
     for (size_t i = 0; i < chart.line_count; i++)
         lines[i] = (struct chart_line){row_history(nics->rows[i], key), nics->rows[i]->id,
                                        (enum role)(ROLE_SERIES_0 + i)};
     chart_over_time(canvas, &chart);
 }
 
+static struct time_chart new_chart(const struct scene *scene, const char *title, enum unit unit)
+{
+    return (struct time_chart){
+        .title = title, .unit = unit, .step_s = ns_to_seconds(scene->model->interval_ns)};
+}
+
 static struct time_chart stall_chart(const struct scene *scene, const char *title)
 {
-    const double limit = settings_number(scene->settings, "aries.congestion_stalls_per_flit");
-    return (struct time_chart){.title = title,
-                               .unit = UNIT_NUMBER,
-                               .step_s = ns_to_seconds(scene->model->interval_ns),
-                               .threshold = reading_of(limit),
-                               .has_threshold = true};
+    struct time_chart chart = new_chart(scene, title, UNIT_NUMBER);
+    chart.threshold =
+        reading_of(settings_number(scene->settings, "aries.congestion_stalls_per_flit"));
+    chart.has_threshold = true;
+    return chart;
 }
 
 static int own_height(const struct scene *scene, int width, int room)
@@ -62,6 +66,9 @@ static void draw_own(const struct canvas *canvas, const struct scene *scene)
     struct time_chart chart = stall_chart(scene, title);
     chart.lines = lines;
     chart.line_count = COUNT_OF(lines);
+    /* One limit line must be true of both traces. */
+    chart.has_threshold = chart.threshold.value ==
+                          settings_number(scene->settings, "aries.back_pressure_stalls_per_flit");
     chart_over_time(canvas, &chart);
 }
 
@@ -70,9 +77,8 @@ static void draw(const struct canvas *canvas, const struct scene *scene)
     const int half = canvas->width / 2;
     const struct canvas left = canvas_window(canvas, 0, 0, half - 1, canvas->height);
     const struct canvas right = canvas_window(canvas, half + 1, 0, half, canvas->height);
-    draw_chart(&left, scene, "network_stalls_per_flit", stall_chart(scene, "Stalls per flit"));
-    draw_chart(&right, scene, "tx_bytes_per_s",
-               (struct time_chart){.title = "Injected", .unit = UNIT_BYTES_PER_S});
+    draw_each_nic(&left, scene, "network_stalls_per_flit", stall_chart(scene, "Stalls per flit"));
+    draw_each_nic(&right, scene, "tx_bytes_per_s", new_chart(scene, "Injected", UNIT_BYTES_PER_S));
 }
 
 const struct figure nic_stalls_figure = {

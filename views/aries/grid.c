@@ -163,6 +163,5 @@ const struct figure tile_grid_figure = {
     .help =
         "The grid shows each tile's stalls per flit and its traffic, one as a number and, where "
         "there is room, the other as a bar. Columns 0 to 7 go from the left. The letter is the "
-        "link's colour: Green, blacK, Blue or Processor, or ! for a "
-        "link that has lost lanes.",
+        "link's colour: Green, blacK, Blue or Processor, or ! for a link that has lost lanes.",
 };
