@@ -93,7 +93,8 @@ void members_hold_files(struct members *members, size_t count)
 
 void members_note_others(struct members *members, bool have_run)
 {
-    ((struct tracker *)members)->others_rest = !have_run;
+    /* A named job can gain a process whose time passes for its own. */
+    ((struct tracker *)members)->others_rest = !have_run && members->choice.kind == JOB_OWN;
 }
 
 void members_close(struct members *members)

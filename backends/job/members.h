@@ -70,8 +70,8 @@ struct members {
 struct members *members_open(const struct settings *settings) NEVER_NULL;
 /* Lets it keep so many descriptors, each of which halves the cost of one member. */
 void members_hold_files(struct members *members, size_t count);
-/* While nothing else on the node runs, the other processes cannot have changed much, and are read
- * only every few seconds. */
+/* Without a job, and while nothing else on the node runs, sleepers are read only every few seconds.
+ */
 void members_note_others(struct members *members, bool have_run);
 /* Meant for every tick: while the node forks nothing, it reads one file for each member. */
 void members_list(struct members *members);

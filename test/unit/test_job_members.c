@@ -206,6 +206,21 @@ static void on_a_resting_node_sleepers_are_read_every_ten_seconds(void **state)
     assert_int_equal(members->cpu_ticks, 100);
 }
 
+static void a_named_job_looks_at_strangers_on_a_resting_node_too(void **state)
+{
+    (void)state;
+    start("job.pid=10");
+    tree_put(tree, "0.00 0.00 0.00 1/9 11", "proc/loadavg");
+    PROCESS(.pid = 10);
+    PROCESS(.pid = 11);
+    for (int second = 0; second <= 10; second++)
+        assert_string_equal(listed(), "10");
+    members_note_others(members, false);
+    /* The pids have come full circle. */
+    PROCESS(.pid = 11, .parent_pid = 10, .start_ticks = 1100);
+    assert_string_equal(listed(), "10 11");
+}
+
 static void a_short_run_reads_every_sleeper_every_time(void **state)
 {
     (void)state;
@@ -442,6 +457,7 @@ int main(void)
         members_test(time_is_counted_once_when_processes_end),
         members_test(a_command_has_the_cpus_that_it_started_with_and_the_tasks_of_its_srun),
         members_test(on_a_resting_node_sleepers_are_read_every_ten_seconds),
+        members_test(a_named_job_looks_at_strangers_on_a_resting_node_too),
         members_test(a_short_run_reads_every_sleeper_every_time),
         members_test(the_nodes_cpu_time_tells_that_a_sleeper_woke),
         members_test(without_a_job_the_users_busy_processes_are_listed),
