@@ -12,8 +12,6 @@ enum {
     REFRESHED_PER_TICK = 8
 };
 
-/* A driver binds and names a device some time after it has been plugged in. */
-#define SETTLING_NS (10 * NS_PER_S)
 #define BINDING_NS (4 * NS_PER_S)
 
 static enum source_state probe(const struct driver_context *context, struct error *why)
@@ -64,24 +62,18 @@ static void remark(const struct pci_bus *bus, struct error *why)
                     bus->lacks_privilege ? "; " : "", bus->library_error.text);
 }
 
-static bool is_settling(const struct pci_function *function)
-{
-    return function->plugged_ns != 0 &&
-           function->bus->context->sample->read_ns < function->plugged_ns + SETTLING_NS;
-}
-
 /* What seldom changes is read for a few functions at each tick, in turn. */
 static bool is_due(const struct pci_bus *bus, size_t index)
 {
     size_t turn = (index + bus->count - bus->next_to_refresh % bus->count) % bus->count;
-    return turn < REFRESHED_PER_TICK || is_settling(bus->functions[index]);
+    return turn < REFRESHED_PER_TICK || pci_is_settling(bus->functions[index]);
 }
 
 /* On a small bus a function's turn comes at every tick. */
 static void refresh_binding(struct pci_function *function)
 {
     const uint64_t now_ns = function->bus->context->sample->read_ns;
-    if (now_ns < function->binding_due_ns && !is_settling(function))
+    if (now_ns < function->binding_due_ns && !pci_is_settling(function))
         return;
     function->binding_due_ns = now_ns + BINDING_NS;
     pci_publish_binding(function);

@@ -75,8 +75,8 @@ struct pci_function {
     uint64_t plugged_ns;             /* 0 for one that was there from the start */
     uint64_t errors_read_ns;         /* 0 before the first time */
     uint64_t driver_hash;
-    uint64_t named_ns;  /* when its kernel names were read */
-    uint64_t steady_ns; /* when a driver that came while hwtop ran will have set itself up */
+    uint64_t named_ns; /* when its kernel names were read */
+    uint64_t settled_ns;
     uint64_t binding_due_ns;
     struct entity *entity;
 };

@@ -55,6 +55,7 @@ static const struct entity_type function_type = ENTITY_TYPE("pci_function", metr
 static const struct metric bus_metrics[] = {HOLDS("in_virtual_machine", METRIC_BITS)};
 static const struct entity_type bus_type = ENTITY_TYPE("pci_bus", bus_metrics);
 
+#define SETTLING_NS (30 * NS_PER_S)
 #define NAMES_PERIOD_NS (30 * NS_PER_S)
 
 enum {
@@ -114,14 +115,18 @@ static void publish_extended_speed(const struct pci_function *function)
         entity_set_missing(function->entity, FUNCTION_EXTENDED_SPEED, "no extended speed mode");
 }
 
-/* Names come and change while a new driver sets itself up, and seldom afterwards. */
+bool pci_is_settling(const struct pci_function *function)
+{
+    return function->bus->context->sample->read_ns < function->settled_ns;
+}
+
 static void publish_kernel_names(struct pci_function *function, const char *driver)
 {
     const uint64_t now_ns = function->bus->context->sample->read_ns;
     char names[NAMES_SIZE] = "";
-    if (hash_text(driver) != function->driver_hash)
-        function->steady_ns = function->bus->has_sampled ? now_ns + NAMES_PERIOD_NS : 0;
-    else if (now_ns >= function->steady_ns && now_ns < function->named_ns + NAMES_PERIOD_NS)
+    if (function->named_ns == 0 || hash_text(driver) != function->driver_hash)
+        function->settled_ns = function->bus->has_sampled ? now_ns + SETTLING_NS : 0;
+    else if (!pci_is_settling(function) && now_ns < function->named_ns + NAMES_PERIOD_NS)
         return;
     function->driver_hash = hash_text(driver);
     function->named_ns = now_ns;

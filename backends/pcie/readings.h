@@ -47,6 +47,8 @@ enum function_metric {
 void pci_publish_arrivals(struct pci_bus *bus);
 /* Its driver and what comes with that, which may change at any time. */
 void pci_publish_binding(struct pci_function *function);
+/* For a while after it or its driver has arrived, since a driver takes time to bind and name it. */
+bool pci_is_settling(const struct pci_function *function);
 
 /* ids.c: the names of these functions in pci.ids. */
 void pci_publish_names(const struct settings *settings, struct pci_function *const *functions,
