@@ -15,7 +15,7 @@
 
 #define FIRST_PROBE_WAIT_NS (5 * NS_PER_S)
 #define FIRST_BACKOFF_NS (250 * NS_PER_MS)
-#define LAST_BACKOFF_NS (30 * NS_PER_S)
+#define LONGEST_WAIT_NS (30 * NS_PER_S)
 #define WORTH_LOGGING_NS NS_PER_S
 
 enum {
@@ -59,13 +59,16 @@ static void log_state(struct worker *worker)
               source->name, text);
 }
 
+static uint64_t longer_wait_ns(uint64_t last_ns, uint64_t least_ns)
+{
+    return smaller(larger(2 * last_ns, least_ns), LONGEST_WAIT_NS);
+}
+
 static void back_off(struct worker *worker, uint64_t now_ns)
 {
-    if (now_ns - worker->started_ns > LAST_BACKOFF_NS + worker->shared->hang_timeout_ns)
+    if (now_ns - worker->started_ns > LONGEST_WAIT_NS + worker->shared->hang_timeout_ns)
         worker->backoff_ns = 0;
-    worker->backoff_ns = worker->backoff_ns > 0 ? worker->backoff_ns * 2 : FIRST_BACKOFF_NS;
-    if (worker->backoff_ns > LAST_BACKOFF_NS)
-        worker->backoff_ns = LAST_BACKOFF_NS;
+    worker->backoff_ns = longer_wait_ns(worker->backoff_ns, FIRST_BACKOFF_NS);
     worker->retry_ns = now_ns + worker->backoff_ns;
 }
 
@@ -132,8 +135,7 @@ void worker_start(struct worker *worker, uint64_t now_ns)
         log_state(worker);
         worker->backoff_ns = 0;
         /* What is missing at the start seldom comes later, and a change of view looks at once. */
-        worker->probe_wait_ns =
-            smaller(larger(2 * worker->probe_wait_ns, FIRST_PROBE_WAIT_NS), LAST_BACKOFF_NS);
+        worker->probe_wait_ns = longer_wait_ns(worker->probe_wait_ns, FIRST_PROBE_WAIT_NS);
         worker->retry_ns = now_ns + worker->probe_wait_ns;
         return;
     }

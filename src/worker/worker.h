@@ -56,10 +56,10 @@ struct worker {
     uint64_t asked_ns;
     uint64_t answered_ns;
     uint64_t started_ns;
-    uint64_t probe_wait_ns;
     uint64_t retry_ns;
-    uint64_t backoff_ns;
-    uint64_t ended_cpu_ns; /* of its earlier processes */
+    uint64_t probe_wait_ns; /* grows while its hardware is not found */
+    uint64_t backoff_ns;    /* grows while its processes fail */
+    uint64_t ended_cpu_ns;  /* of its earlier processes */
 };
 
 bool worker_is_running(const struct worker *worker);
