@@ -186,7 +186,8 @@ static size_t close_ended_threads(struct ledger *ledger, struct process_account 
     for (struct thread_account **link = &process->threads, *thread; (thread = *link) != NULL;) {
         const bool has_ended = thread->visit != visit || thread->state == '\0';
         living += !has_ended;
-        if (has_ended)
+        const bool has_just_ended = has_ended && thread->visit + 1 >= visit;
+        if (has_just_ended)
             forget_thread(ledger, thread);
         if (has_ended &&
             (activity_s(thread->work[SPAN_WHOLE]) < NOTABLE_S || ++ended > MAX_ENDED_THREADS)) {
