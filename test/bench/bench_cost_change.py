@@ -1,7 +1,7 @@
 """What a refresh costs beside an earlier build, which HWTOP_EARLIER names.
 
-Name views of the demo on the command line to measure only those, or `real` for the overview of this
-machine."""
+Name views of the demo on the command line to measure only those. `real` is the overview of this
+machine, and `real:N` the same beside a job of N busy processes."""
 import contextlib
 import os
 import shutil
@@ -11,14 +11,20 @@ import sys
 import time
 
 import harness
+from bench_job import running
 from cost_monitor import ALL_PHASES_S, VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
 
-REAL = "real"
+REAL = ("real", "real:2", "real:64")
 COPIES = 4  # where its pages happen to lie changes one copy's time by 2%
 
 
 def options(view):
-    return [] if view == REAL else hwtop(view)[1:]
+    return [] if view.startswith("real") else hwtop(view)[1:]
+
+
+def job_for(view):
+    _, _, processes = view.partition(":")
+    return running("spin", int(processes), 1) if processes else contextlib.nullcontext()
 
 
 def has_view(program, view):
@@ -49,9 +55,10 @@ def main():
         return
     heading("A refresh beside an earlier build's", "its CPU ms", "CPU ms", "x earlier",
             "its bytes", "bytes")
-    for view in sys.argv[1:] or (*VIEWS, REAL):
+    for view in sys.argv[1:] or (*VIEWS, *REAL):
         if has_view(earlier, view):
-            compare(view, [earlier, harness.HWTOP])
+            with job_for(view):
+                compare(view, [earlier, harness.HWTOP])
 
 
 if __name__ == "__main__":
