@@ -182,8 +182,8 @@ bool watch_spec_parse(const char *text, struct watch_spec *spec, struct error *e
     *spec = (struct watch_spec){0};
     if (!text_copy(copy, sizeof copy, text))
         return fail(error, "a watch is longer than %d bytes", WATCH_SPEC_SIZE - 1);
-    for (char *tab = copy; (tab = strchr(tab, '\t')) != NULL;)
-        *tab = ' ';
+    for (char *blank = copy; (blank = strpbrk(blank, "\t\n\v\f\r")) != NULL;)
+        *blank = ' ';
     return parse_parts(copy, spec, error) || fail(error, "watch '%s': %s", text, error->text);
 }
 

@@ -13,6 +13,7 @@ static void specs_parse_and_print(void **state)
         {"pcie:0000:3b:00.0 width != 0x10", "pcie:0000:3b:00.0 width != 16"},
         {"pcie:*Virtio 1.0*", "pcie:*Virtio 1.0*"},
         {"gpu_field:500", "gpu_field:500"},
+        {"socket:s0\r\nlatency_ns > 1\r", "socket:s0 latency_ns > 1"},
     };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
@@ -31,6 +32,7 @@ static void bad_specs_name_the_cause(void **state)
         {"socket", "expected TABLE:PATTERN"},
         {"sockt:*", "did you mean socket?"},
         {"socket:", "pattern is empty"},
+        {"socket:,\t\n\v\f\r latency_ns > 2ms", "pattern is empty"},
         {"socket:* latency > 1", "did you mean latency_ns?"},
         {"socket:* > 1", "needs a key"},
         {"socket:* latency_ns > fast", "'fast' is not a number"},
