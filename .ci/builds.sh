@@ -79,20 +79,29 @@ check_deb() {
     return $status
 }
 
-# This is also the build with clang. Debian's packages are not in rpm's database, so dependencies
-# cannot be checked.
-build_rpm() {
-    make -s BUILD="$work" dist
-    CC=clang rpmbuild --quiet --nodeps --define "_topdir $work/rpm" --define 'optflags -O1' \
+# make_rpm COMPILER FLAGS. Debian's packages are not in rpm's database, so dependencies cannot be
+# checked.
+make_rpm() {
+    CC=$1 rpmbuild --quiet --nodeps --define "_topdir $work/rpm-$1" --define "optflags $2" \
         -tb "$work"/hwtop-*.tar.gz
 }
 
+# The first has a plain build's flags, so that ccache has its objects. The second is also the build
+# with clang.
+build_rpm() {
+    make -s BUILD="$work" dist
+    make_rpm cc '-O2 -g'
+    make_rpm clang -O1
+}
+
 check_rpm() {
-    rpm --root "$work/root" --nodeps --install "$work"/rpm/RPMS/*/hwtop-*.rpm
-    check "$work/root/usr/bin" Native Hardened
-    readelf --string-dump .comment "$work/root/usr/bin/hwtop" | grep -q clang
-    rpm --root "$work/root" --erase hwtop
-    [ -z "$(find "$work/root/usr" -name '*hwtop*')" ]
+    for compiler in cc clang; do
+        rpm --root "$work/root" --nodeps --install "$work/rpm-$compiler"/RPMS/*/hwtop-*.rpm
+        check "$work/root/usr/bin" Native Hardened
+        [ $compiler = cc ] || readelf -p .comment "$work/root/usr/bin/hwtop" | grep -q clang
+        rpm --root "$work/root" --erase hwtop
+        [ -z "$(find "$work/root/usr" -name '*hwtop*')" ]
+    done
 }
 
 [ $# -gt 0 ] || set -- gcc aarch64 portable deb rpm
