@@ -16,13 +16,12 @@ from cost_monitor import (ALL_PHASES_S, EVERYONE, HEAVY, INSTALLED, PEERS, SLEEP
                           Monitor, can_unshare, heading, hwtop, process_count, row, run_parts,
                           start, watch)
 
-REFRESHES = 40
 PRESSES = 50
 LINK_BYTES_PER_S = 8000
 ARROWS = (b"\x1bOB", b"\x1bOA")
 BTOP_ARROWS = (b"\x1b[B", b"\x1b[A")
 HELP = (b"?", b"?")
-EVERY_PHASE = ("--set", f"demo.phase_length={REFRESHES / 8}")
+EVERY_PHASE = ("--set", "demo.phase_length=5s")
 SLOW = ("--set", "general.slow_link=yes")
 
 
@@ -38,13 +37,14 @@ def padded():
             sleeper.wait()
 
 
-def bytes_per_refresh(commands, refreshes=REFRESHES):
+def bytes_per_refresh(commands):
+    """Over two minutes, since a graph costs more once it has filled."""
     with contextlib.ExitStack() as stack:
         monitors = [stack.enter_context(Monitor(command)) for command in commands]
         watch(monitors, 2.5)
         before = [monitor.received for monitor in monitors]
-        watch(monitors, refreshes)
-        return [round((it.received - then) / refreshes) for it, then in zip(monitors, before)]
+        watch(monitors, ALL_PHASES_S)
+        return [round((it.received - then) / ALL_PHASES_S) for it, then in zip(monitors, before)]
 
 
 def sent():
@@ -52,9 +52,8 @@ def sent():
     with padded():
         for name, count in zip(INSTALLED, bytes_per_refresh(INSTALLED.values())):
             row(name, count, None, None)
-    counts = [bytes_per_refresh(hwtop(view, *EVERY_PHASE, *options) for view in VIEWS)
-              for options in ((), SLOW)]
-    counts.append(bytes_per_refresh((hwtop(view, *SLOW) for view in VIEWS), ALL_PHASES_S))
+    counts = [bytes_per_refresh(hwtop(view, *options) for view in VIEWS)
+              for options in (EVERY_PHASE, EVERY_PHASE + SLOW, SLOW)]
     for view, *cells in zip(VIEWS, *counts):
         row(f"hwtop {view}", *cells)
 

@@ -3,6 +3,7 @@
 Name views of the demo on the command line to measure only those. `real` is the overview of this
 machine, and `real:N` the same beside a job of N busy processes."""
 import contextlib
+import json
 import os
 import shutil
 import statistics
@@ -14,7 +15,7 @@ import harness
 from bench_job import running
 from cost_monitor import ALL_PHASES_S, VIEWS, Monitor, heading, hwtop, refresh_ms, row, watch
 
-REAL = ("real", "real:2", "real:64")
+REAL = ("real", "real:2", "real:16")
 COPIES = 4  # where its pages happen to lie changes one copy's time by 2%
 
 
@@ -22,9 +23,21 @@ def options(view):
     return [] if view.startswith("real") else hwtop(view)[1:]
 
 
+@contextlib.contextmanager
+def busy_job(processes):
+    """A process's first thread only waits, so one that is busy has two."""
+    with running("spin", processes, 2):
+        samples = subprocess.check_output([harness.HWTOP, "-n", "3", "-t", "job_process", "-o",
+                                           "json"], env=harness.environment())
+        seen = len(json.loads(samples.splitlines()[-1])["tables"]["job_process"])
+        if seen < processes:
+            raise SystemExit(f"hwtop finds {seen} of the job's {processes} processes")
+        yield
+
+
 def job_for(view):
     _, _, processes = view.partition(":")
-    return running("spin", int(processes), 1) if processes else contextlib.nullcontext()
+    return busy_job(int(processes)) if processes else contextlib.nullcontext()
 
 
 def has_view(program, view):
