@@ -150,7 +150,10 @@ class Linux612(Checks, counters.ChosenEvents, uncore.UncoreTest):
 
     def test_a_second_reader_shares_the_counters(self):
         xeon = self.become("sapphire-rapids")
-        self.tolerance = 0.05  # at each change of turn, a group's counters start one by one
+        # At each change of turn a group's counters start one by one, and QEMU may run another CPU
+        # in between. With turns of 4 ms that bends the latency by up to 8%.
+        self.sh("echo 40 | tee /sys/bus/event_source/devices/uncore_cha_*/"
+                "perf_event_mux_interval_ms")
         for tables in self.samples("for i in 1 2; do hwtop -o json -n 2 -t socket >/tmp/$i & done; "
                                    "wait; head -qn 1 /tmp/1 /tmp/2"):
             self.check_latency(xeon, tables)
