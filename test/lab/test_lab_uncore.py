@@ -53,7 +53,7 @@ def counted(xeon, column):
 
 
 class Checks:
-    # The guest's four CPUs run by turns, so a read comes up to a few milliseconds off its time.
+    # The guest's four CPUs run by turns, so a count can lag by 35 ms. Hence long intervals.
     tolerance = 0.02
 
     def assert_close(self, actual, expected, what=None):
@@ -61,7 +61,7 @@ class Checks:
         self.assertAlmostEqual(actual / expected, 1, delta=self.tolerance, msg=what)
 
     def look(self, options="", user="root"):
-        return self.samples(f"hwtop -o json -n 1 -d 0.5 {TABLES} {options}", user)[0]
+        return self.samples(f"hwtop -o json -n 1 -d 4 {TABLES} {options}", user)[0]
 
     def check_latency(self, xeon, tables):
         for socket in range(xeon.sockets):
@@ -214,7 +214,7 @@ class Linux612(Checks, counters.ChosenEvents, uncore.UncoreTest):
             with self.subTest(level=level, capabilities=capabilities):
                 tables, = self.samples(
                     f"echo {level} >{paranoid}; HOME=/tmp /bin/setpriv --reuid 1000 --regid 1000 "
-                    f"--clear-groups {capabilities} hwtop -o json -n 1 -d 0.5 {TABLES}")
+                    f"--clear-groups {capabilities} hwtop -o json -n 1 -d 4 {TABLES}")
                 if refusal:
                     self.assertEqual(tables["source"]["cha"]["state"], "denied")
                     self.assertIn(refusal, tables["source"]["cha"]["reason"])

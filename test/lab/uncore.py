@@ -40,7 +40,7 @@ class UncoreTest(LabTest):
     def perf_rates(self, cpu, events):
         """What `perf stat` counts in a second on one CPU's socket, summed over each PMU's boxes."""
         options = " ".join(f"-e {event}" for event in events)
-        lines = self.sh(f"perf stat -x ';' -C {cpu} -I 250 --interval-count 2 {options}")
+        lines = self.sh(f"perf stat -x ';' -C {cpu} -I 2000 --interval-count 2 {options}")
         cells = [line.split(";") for line in lines.splitlines()]
         self.assertEqual(len(cells), 2 * len(events), lines)
         # The first interval also holds the time that it took to start them all.
