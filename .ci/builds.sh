@@ -86,8 +86,7 @@ make_rpm() {
         -tb "$work"/hwtop-*.tar.gz
 }
 
-# The first has a plain build's flags, so that ccache has its objects. The second is also the build
-# with clang.
+# The second is also the build with clang.
 build_rpm() {
     make -s BUILD="$work" dist
     make_rpm cc '-O2 -g'
